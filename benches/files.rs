@@ -8,7 +8,6 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 
-use npyz::WriterBuilder;
 use parquet::data_type::DoubleType;
 use parquet::file::writer::SerializedFileWriter;
 use support::{Design, Outcome, heading, row, seconds, shown};
@@ -121,18 +120,20 @@ fn write_binary(directory: &Path, rows: &Rows) -> Outcome {
     group.close()?;
     parquet.close()?;
 
-    let file = BufWriter::new(File::create(directory.join("t.npy"))?);
-    let mut array = npyz::WriteOptions::<f64>::new()
-        .default_dtype()
-        .shape(&[rows.len() as u64, 4])
-        .writer(file)
-        .begin_nd()?;
-    array.extend(rows.iter().flatten().copied())?;
-    array.finish()?;
+    let header = format!("{{'descr': '<f8', 'fortran_order': False, 'shape': ({}, 4), }}\n", rows.len());
+    let values: Vec<u8> = rows.iter().flatten().flat_map(|value| value.to_le_bytes()).collect();
+    let length = (header.len() as u16).to_le_bytes();
+    std::fs::write(
+        directory.join("t.npy"),
+        [b"\x93NUMPY\x01\0", &length[..], header.as_bytes(), &values].concat(),
+    )?;
 
-    let pixels = rows.iter().flat_map(|row| [0, 1, 2].map(|j| (128.0 + 12.0 * row[j]) as u8)).collect();
-    let picture = image::RgbImage::from_raw(100, rows.len() as u32 / 100, pixels).ok_or("too few pixels")?;
-    Ok(picture.save(directory.join("picture.png"))?)
+    let pixels: Vec<u8> =
+        rows.iter().flat_map(|row| [0, 1, 2].map(|j| (128.0 + 12.0 * row[j]) as u8)).collect();
+    let mut encoder =
+        png::Encoder::new(File::create(directory.join("picture.png"))?, 100, rows.len() as u32 / 100);
+    encoder.set_color(png::ColorType::Rgb);
+    Ok(encoder.write_header()?.write_image_data(&pixels)?)
 }
 
 fn main() -> Outcome {

@@ -52,5 +52,16 @@ pub fn get_flag(setting: Setting) -> &'static str {
         Setting::Sheet => "--sheet",
         Setting::Skip => "--skip",
         Setting::NoHeader => "--no-header",
+        _ => setting.field_name(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_setting_has_a_flag() {
+        assert_eq!(Setting::ALL.iter().find(|&&setting| !get_flag(setting).starts_with('-')), None);
     }
 }

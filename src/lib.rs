@@ -2,7 +2,8 @@
 //!
 //! An [`Analysis`] joins a [`Table`] to some [`Settings`]. It gives the best [`Fit`], or one [`Run`] for you
 //! to step. A fit's [`Model`] predicts, samples, and goes to and from a model file. With
-//! `default-features = false` the crate has none of the terminal's dependencies.
+//! `default-features = false` the crate has none of the terminal's dependencies, and reads delimited text and
+//! JSON. The features `parquet`, `xlsx`, `npy` and `images` add the other formats, and `formats` adds them all.
 //!
 //! # Fit, predict and sample
 //!
@@ -39,55 +40,37 @@
 //! # Ok::<(), emscope::Error>(())
 //! ```
 
-#![cfg_attr(
-    not(feature = "app"),
-    allow(
-        dead_code,
-        unused_imports,
-        reason = "the engine has parts, such as the bound, that only the program shows"
-    )
-)]
-
-mod analysis;
-mod choice;
 #[cfg(feature = "app")]
 mod cli;
-mod data;
-mod em;
-mod error;
 #[cfg(feature = "app")]
 mod explorer;
-mod family;
 #[cfg(feature = "app")]
 mod figure;
 #[cfg(feature = "app")]
 mod flags;
-mod mixture;
-mod note;
-mod numeric;
+#[cfg(feature = "app")]
 mod report;
-mod search;
-mod text;
-mod watch;
 
-pub use analysis::{
-    Agreement, Analysis, Artefacts, Classification, Clusters, ColumnDescription, Covariance, Description,
-    Estimate, Evaluation, FamilyGroup, Fit, K, KTableRow, Settings, Trace, TraceIteration, WeightType,
-};
 #[cfg(feature = "app")]
 #[doc(hidden)]
 pub use cli::main;
-pub use data::{
+pub use emscope_engine::analysis::{
+    Agreement, Analysis, Artefacts, Classification, Clusters, ColumnDescription, Covariance, Description,
+    Estimate, Evaluation, FamilyGroup, Fit, K, KTableRow, Settings, Trace, TraceIteration, WeightType,
+};
+pub use emscope_engine::data::{
     Batches, CensoredCell, CensoredSide, Column, ColumnLimits, Decimal, FollowEvent, Follower, Group, Kind,
     Limits, ReadOptions, Sample, Selection, Source, Table, samples,
 };
-pub use em::{Algorithm, Fixed, Part, Run, Stop};
-pub use error::{Error, InputError, Remedy, Result, Setting, SettingNamer, UsageError};
-pub use family::{FamilyKind, Shape};
-pub use mixture::{Component, CutOff, Mixture, Model, Noise, Scores};
-pub use note::Note;
-pub use search::{
+pub use emscope_engine::em::{Algorithm, Fixed, Part, Run, Stop};
+pub use emscope_engine::error::{Error, InputError, Remedy, Result, Setting, SettingNamer, UsageError};
+pub use emscope_engine::family::{FamilyKind, Shape};
+pub use emscope_engine::mixture::{Component, CutOff, Mixture, Model, Noise, Scores};
+pub use emscope_engine::note::Note;
+pub use emscope_engine::search::{
     Candidate, Criterion, Init, InitRecord, Interval, KTest, Merge, MergeTree, Optimum, Stability, Tally,
     Uncertainty,
 };
-pub use watch::Watch;
+pub use emscope_engine::watch::Watch;
+#[cfg(feature = "app")]
+use emscope_engine::{analysis, data, em, error, family, mixture, note, numeric, search, text, watch};

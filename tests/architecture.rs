@@ -1,4 +1,4 @@
-//! Checks that imports between the crate's files point one way.
+//! Checks that imports between each crate's files point one way.
 #![allow(clippy::unwrap_used, reason = "a test's helpers may panic")]
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -130,9 +130,9 @@ fn build_graph(files: &BTreeMap<Segments, SourceFile>) -> Graph {
     files.iter().map(list_imports).collect()
 }
 
-fn build_crate_graph() -> Graph {
+fn build_crate_graph(source_directory: &str) -> Graph {
     let mut files = BTreeMap::new();
-    read_modules(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src"), &[], &mut files);
+    read_modules(&Path::new(env!("CARGO_MANIFEST_DIR")).join(source_directory), &[], &mut files);
     build_graph(&files)
 }
 
@@ -153,8 +153,10 @@ fn list_cyclic_imports(graph: &Graph) -> Vec<String> {
 
 #[test]
 fn no_file_is_on_an_import_cycle() {
-    let imports = list_cyclic_imports(&build_crate_graph());
-    assert!(imports.is_empty(), "{}", imports.join("\n"));
+    for source_directory in ["src", "engine/src"] {
+        let imports = list_cyclic_imports(&build_crate_graph(source_directory));
+        assert!(imports.is_empty(), "{}", imports.join("\n"));
+    }
 }
 
 #[test]
@@ -165,7 +167,9 @@ fn the_explorers_layers_import_only_lower_layers() {
         }
         _ => None,
     };
-    for (module, targets) in build_crate_graph().iter().filter(|(module, _)| find_layer(module).is_some()) {
+    for (module, targets) in
+        build_crate_graph("src").iter().filter(|(module, _)| find_layer(module).is_some())
+    {
         for target in targets {
             assert!(find_layer(target) <= find_layer(module), "{module:?} imports {target:?}");
         }

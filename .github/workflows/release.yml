@@ -34,13 +34,7 @@ jobs:
           program="target/$TARGET/release/emscope"
           [ "$RUNNER_OS" != Windows ] || program="$program.exe"
           "$program" fit @faithful
-          mkdir "$name"
-          cp -r "$program" README.md CHANGELOG.md LICENSE docs "$name"
-          # The program embeds a font and data sets, whose notices travel with it.
-          mkdir "$name/assets"
-          cp assets/README.md assets/FONT-LICENSE "$name/assets"
-          "$program" man > "$name/emscope.1"
-          tar czf "$name.tar.gz" "$name"
+          scripts/pack.sh "$program" "$name"
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.target }}

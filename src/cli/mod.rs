@@ -81,9 +81,9 @@ pub fn main() -> ExitCode {
     let Err(error) = run(&Cli::parse()) else { return ExitCode::SUCCESS };
     _ = writeln!(io::stderr(), "emscope: {}", escape_controls(&format_error(&error)));
     ExitCode::from(match error {
-        Error::Input(_) => 1,
         Error::Usage(_) => 2,
         Error::Interrupted => 130,
+        _ => 1,
     })
 }
 

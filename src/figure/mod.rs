@@ -13,6 +13,7 @@ mod geometry;
 mod labels;
 mod mark;
 mod output;
+mod pixels;
 mod plot;
 mod size;
 mod theme;
@@ -24,11 +25,12 @@ pub use color::{ColorRole, Rgb};
 pub use drawing::PixelPlot;
 pub use fit::{
     CandidateRanking, Histogram, PlaneKind, PlotData, PlotOptions, PlotRequest, PlotType, Projection,
-    ReplayFrame, Subject, find_next_frame, fit_figure, name_objective, replay_run,
+    ReplayFrame, Subject, find_next_frame, fit_figure, name_objective, replay_run, select_cluster_color,
 };
 pub use geometry::Point;
 pub use mark::{Align, Bar, ErrorBar, Gauge, Mark, Marker, Raster, Stroke};
 pub use output::{FigureFormat, GraphicsEncoder, GraphicsProtocol, write_gif};
+pub use pixels::RgbaImage;
 pub use plot::{Figure, Plot};
 pub use size::FigureSize;
 pub use theme::{ColorDepth, Glyphs, Theme};

@@ -2,11 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
-
 use super::output::{check_output, write_whole};
 use crate::error::{Result, UsageError};
 use crate::figure::{Animation, FigureFormat, write_gif};
+use crate::numeric::try_map_parallel;
 use crate::watch::Watch;
 
 /// The frames that three digits can number. A run of a billion iterations in half steps has fewer.
@@ -46,5 +45,5 @@ pub fn write_animation(animation: &Animation, path: &Path, inputs: &[PathBuf], w
         let bytes = animation.create_frame(index)?.encode(format)?;
         write_whole(&number_path(path, index), inputs, |file| file.write_all(&bytes))
     };
-    animation.list_batches(watch).try_for_each(|batch| batch?.into_par_iter().try_for_each(write_frame))
+    animation.list_batches(watch).try_for_each(|batch| try_map_parallel(batch?, write_frame).map(drop))
 }

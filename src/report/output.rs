@@ -57,7 +57,7 @@ pub fn write_whole(
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<()> {
     check_output(path, inputs)?;
-    replace(path, write).map_err(|error| failure(&shown(path), error))
+    replace(path, Box::new(write)).map_err(|error| failure(&shown(path), error))
 }
 
 /// The error for a write to `target` that failed.
@@ -67,7 +67,10 @@ pub fn failure(target: &str, error: io::Error) -> Error {
         .unwrap_or_else(|error| InputError::operation_failed(format!("write {target}"), error).into())
 }
 
-fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+/// Boxed, so that the code that replaces a file is compiled once.
+type WriteContents<'a> = Box<dyn FnOnce(&mut dyn Write) -> io::Result<()> + 'a>;
+
+fn replace(path: &Path, write: WriteContents) -> io::Result<()> {
     let write_to = |file: &File| {
         let mut writer = BufWriter::new(file);
         write(&mut writer)?;

@@ -3,13 +3,12 @@
 use std::collections::HashSet;
 use std::io::{self, Write};
 
-use image::codecs::png::{CompressionType, FilterType, PngEncoder};
-use image::{ExtendedColorType, ImageEncoder};
-use rayon::prelude::*;
+use png::{ColorType, Compression, Encoder, Filter};
 
 use crate::data::{Features, Table};
 use crate::error::{Result, UsageError};
 use crate::mixture::Model;
+use crate::numeric::map_parallel;
 
 /// The segment of a transparent pixel.
 const NONE: u16 = u16::MAX;
@@ -31,16 +30,20 @@ pub fn write_segments(
     let (width, height) = picture_size(table).map_err(io::Error::other)?;
     let segments = assign(table, features, model).map_err(io::Error::other)?;
     let palette = mean_colours(table, &segments, model.mixture.weights().count());
-    let (channels, kind) =
-        if segments.contains(&NONE) { (4, ExtendedColorType::Rgba8) } else { (3, ExtendedColorType::Rgb8) };
+    let (channels, kind) = if segments.contains(&NONE) { (4, ColorType::Rgba) } else { (3, ColorType::Rgb) };
     let mut pixels = vec![0; channels * segments.len()];
     for (pixel, &segment) in pixels.chunks_exact_mut(channels).zip(&segments) {
         if let Some(colour) = palette.get(usize::from(segment)) {
             pixel.iter_mut().zip(colour).for_each(|(sample, &value)| *sample = value);
         }
     }
-    let encoder = PngEncoder::new_with_quality(writer, CompressionType::Fast, FilterType::Sub);
-    encoder.write_image(&pixels, width as u32, height as u32, kind).map_err(io::Error::other)
+    let mut encoder = Encoder::new(writer, width as u32, height as u32);
+    encoder.set_color(kind);
+    encoder.set_compression(Compression::Fast);
+    encoder.set_filter(Filter::Sub);
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(&pixels)?;
+    Ok(writer.finish()?)
 }
 
 fn assign(table: &Table, features: &[Features], model: &Model) -> Result<Vec<u16>> {
@@ -70,7 +73,7 @@ fn mean_colours(table: &Table, segments: &[u16], count: usize) -> Vec<[u8; 4]> {
             .collect()
     };
     let channels: Vec<Vec<u8>> =
-        table.columns().par_iter().filter_map(|column| Some(means(column.numbers()?))).collect();
+        map_parallel(table.columns().iter().filter_map(|column| column.numbers()), |values| means(values));
     let mut taken = HashSet::new();
     let colour = |segment: usize| {
         let [red, green, blue] = std::array::from_fn(|channel| channels[channel % channels.len()][segment]);

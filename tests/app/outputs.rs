@@ -56,16 +56,22 @@ fn a_name_stays_text_in_the_report_and_the_figure() {
 #[test]
 fn segments_have_the_mean_colours_of_their_pixels() {
     let scratch = Scratch::new();
-    let pixel = |x: u32, y: u32| {
-        let [a, b, c] = [x % 5, y % 5, (x + 2 * y) % 5].map(|noise| noise as u8);
-        image::Rgb(if x < 20 { [200 + a, b, 10 + c] } else { [a, 100 + b, 220 + c] })
+    let create_pixels = |get_pixel: fn(usize, usize) -> [u8; 3]| -> Vec<u8> {
+        (0..50 * 30).flat_map(|index| get_pixel(index % 50, index / 50)).collect()
     };
-    image::RgbImage::from_fn(50, 30, pixel).save(scratch.path("in.png")).unwrap();
-    scratch.stdout("fit in.png -k 2 --segments out.png");
-    let expected = image::RgbImage::from_fn(50, 30, |x, _| {
-        image::Rgb(if x < 20 { [202, 2, 12] } else { [2, 102, 222] })
+    let pixels = create_pixels(|x, y| {
+        let [a, b, c] = [x % 5, y % 5, (x + 2 * y) % 5].map(|noise| noise as u8);
+        if x < 20 { [200 + a, b, 10 + c] } else { [a, 100 + b, 220 + c] }
     });
-    assert!(image::open(scratch.path("out.png")).unwrap().to_rgb8() == expected);
+    let mut encoder = png::Encoder::new(std::fs::File::create(scratch.path("in.png")).unwrap(), 50, 30);
+    encoder.set_color(png::ColorType::Rgb);
+    encoder.write_header().unwrap().write_image_data(&pixels).unwrap();
+    scratch.stdout("fit in.png -k 2 --segments out.png");
+    let file = std::io::Cursor::new(std::fs::read(scratch.path("out.png")).unwrap());
+    let mut segments = vec![0; pixels.len()];
+    let frame = png::Decoder::new(file).read_info().unwrap().next_frame(&mut segments).unwrap();
+    assert_eq!((frame.width, frame.height), (50, 30));
+    assert!(segments == create_pixels(|x, _| if x < 20 { [202, 2, 12] } else { [2, 102, 222] }));
 }
 
 #[test]

@@ -4,9 +4,9 @@ use std::hash::{BuildHasher, Hash};
 use std::io;
 
 use foldhash::fast::FixedState;
-use image::RgbaImage;
 use ratatui::layout::{Rect, Size};
 
+use crate::figure::RgbaImage;
 use crate::figure::{GraphicsEncoder, PixelPlot};
 
 pub fn compute_hash(value: impl Hash) -> u64 {
@@ -72,11 +72,8 @@ fn split_area(area: Rect, Size { width, height }: Size) -> impl Iterator<Item = 
 
 /// The pixels of the cells `part`, from an image of the cells `whole`.
 fn crop_cells(image: &RgbaImage, whole: Rect, part: Rect, cell_size: Size) -> RgbaImage {
-    let [left, width] =
-        [part.x - whole.x, part.width].map(|cells| usize::from(cells) * usize::from(cell_size.width));
-    let [top, height] =
-        [part.y - whole.y, part.height].map(|cells| usize::from(cells) * usize::from(cell_size.height));
-    let rows = image.chunks(4 * image.width() as usize).skip(top).take(height);
-    let bytes = rows.map(|row| &row[4 * left..4 * (left + width)]).collect::<Vec<_>>().concat();
-    RgbaImage::from_raw(width as u32, height as u32, bytes).unwrap_or_default()
+    let to_pixels = |x: u16, y: u16| {
+        [u32::from(x) * u32::from(cell_size.width), u32::from(y) * u32::from(cell_size.height)]
+    };
+    image.crop(to_pixels(part.x - whole.x, part.y - whole.y), to_pixels(part.width, part.height))
 }

@@ -16,7 +16,7 @@ use crate::explorer::state::tasks::rows::{RowOrder, compare_with_truth, score_ro
 use crate::explorer::widgets::layout::{draw_rule, take_bottom};
 use crate::explorer::widgets::surface::Surface;
 use crate::explorer::widgets::table::TextTable;
-use crate::figure::{ColorRole, gauge};
+use crate::figure::{ColorRole, gauge, select_cluster_color};
 use crate::mixture::{Model, Scores};
 use crate::text::{format_count, format_integer};
 
@@ -36,7 +36,7 @@ pub struct RowsView {
 }
 
 fn select_color(model: &Model, component: usize) -> ColorRole {
-    model.select_cluster_color(model.find_cluster(component))
+    select_cluster_color(model, model.find_cluster(component))
 }
 
 fn list_score_headers(model: &Model) -> Vec<String> {
@@ -75,7 +75,7 @@ fn format_scores(
         let cluster = model.predict_cluster(scores, index);
         cells.push(
             surface
-                .span(model.list_cluster_names().swap_remove(cluster), model.select_cluster_color(cluster)),
+                .span(model.list_cluster_names().swap_remove(cluster), select_cluster_color(model, cluster)),
         );
     }
     if soft.len() <= MAX_RESPONSIBILITY_COLUMNS {
@@ -97,7 +97,7 @@ fn draw_agreement(agreement: &Agreement, model: &Model, area: &mut Rect, surface
     }
     let mut table = TextTable::new(&[0]);
     let names = model.list_cluster_names().into_iter().enumerate().take(agreement.counts[0].len());
-    let tags = names.map(|(index, name)| surface.tag(name, model.select_cluster_color(index), false));
+    let tags = names.map(|(index, name)| surface.tag(name, select_cluster_color(model, index), false));
     table.push(std::iter::once(surface.muted("true class")).chain(tags).collect());
     for (class, counts) in agreement.classes.iter().zip(&agreement.counts).take(class_count) {
         let format_count = |&count: &f64| {

@@ -134,7 +134,7 @@ fn describe_stop(controller: &RunController, frame: &Frame, stop: Stop) -> Strin
         }
         (Stop::Failed, _) => format!("A step failed after {iterations}, at the limits of floating point."),
         (Stop::Plateau, _) => "Stopped on a plateau: K is more than the rows support.".to_owned(),
-        (Stop::MaxIter | Stop::Interrupted, _) => {
+        _ => {
             format!("The limit of {iterations} is reached, which --max-iter raises.")
         }
     }

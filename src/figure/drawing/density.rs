@@ -2,10 +2,9 @@
 //!
 //! A bin takes the mean colour of its points, so no series is favoured by being drawn last.
 
-use image::RgbaImage;
-
 use crate::figure::color::{ColorRole, ColorScheme, mix_colors};
 use crate::figure::geometry::Point;
+use crate::figure::pixels::RgbaImage;
 
 /// The opacity of a bin with one point and no neighbours. Outliers must stay visible.
 const MIN_OPACITY: f32 = 0.5;
@@ -33,7 +32,7 @@ pub fn shade_density(
     blur(&smoothed.clone(), width, &mut smoothed);
     let peak = smoothed.iter().map(|bin| bin[3]).fold(4.0, f32::max);
     let mut image = RgbaImage::new(width as u32, height as u32);
-    for ((pixel, bin), &[red, green, blue, density]) in image.pixels_mut().zip(&bins).zip(&smoothed) {
+    for ((pixel, bin), &[red, green, blue, density]) in image.pixels.iter_mut().zip(&bins).zip(&smoothed) {
         // Gaps are filled only where the neighbours are dense, so an isolated point stays sharp.
         let coverage = (1.4 * (density - 0.2)).min(1.0);
         let opacity = if bin[3] > 0.0 { coverage.max(MIN_OPACITY) } else { coverage };
@@ -41,7 +40,7 @@ pub fn shade_density(
             let mean = [red, green, blue].map(|sum| (sum / density + 0.5) as u8);
             let level = (density / peak).sqrt();
             let [red, green, blue] = mix_colors(mean, scheme.foreground, PEAK_EMPHASIS * level * level);
-            pixel.0 = [red, green, blue, (255.0 * opacity * (0.7 + 0.6 * level).min(1.0)) as u8];
+            *pixel = [red, green, blue, (255.0 * opacity * (0.7 + 0.6 * level).min(1.0)) as u8];
         }
     }
     image
@@ -68,7 +67,7 @@ mod tests {
         let points: Vec<_> = cluster.chain([([0.95, 0.95], ColorRole::Series(0))]).collect();
         let image = shade_density(points.iter().copied(), [10, 10], ColorScheme::PAPER);
         assert_eq!(image, shade_density(points.iter().rev().copied(), [10, 10], ColorScheme::PAPER));
-        let [dense, outlier, empty] = [(2, 7), (9, 0), (8, 0)].map(|position| image[position][3]);
+        let [dense, outlier, empty] = [(2, 7), (9, 0), (8, 0)].map(|(x, y)| image.get_row(y)[x][3]);
         assert!(dense > outlier && outlier > 80 && empty == 0);
     }
 }

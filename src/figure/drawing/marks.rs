@@ -2,8 +2,6 @@
 
 use std::f64::consts::{PI, TAU};
 
-use image::{Rgba, RgbaImage};
-
 use super::density::shade_density;
 use super::regions::paint_regions;
 use super::shapes::{Drawing, FONT_SIZE, Paint, Shape};
@@ -12,6 +10,7 @@ use crate::figure::color::{ColorRole, Rgb, mix_colors};
 use crate::figure::geometry::{Bounds, Point};
 use crate::figure::labels::LabelPlacer;
 use crate::figure::mark::{Align, Bar, ErrorBar, Gauge, Mark, Marker, Raster, Stroke};
+use crate::figure::pixels::RgbaImage;
 use crate::figure::plot::Plot;
 
 /// Points are shaded by density when each has less than this area to itself, in square units.
@@ -223,9 +222,9 @@ impl MarkPainter<'_> {
         let image = RgbaImage::from_fn(raster.width as u32, raster.height() as u32, |x, y| {
             let rgb =
                 raster.pixels[y as usize * raster.width + x as usize].map(|color| scheme.resolve(color));
-            Rgba(rgb.map_or([0; 4], |[red, green, blue]| [red, green, blue, u8::MAX]))
+            rgb.map_or([0; 4], |[red, green, blue]| [red, green, blue, u8::MAX])
         });
-        if !image.is_empty() {
+        if !image.pixels.is_empty() {
             self.add_image(image, raster.width > MAX_PIXELATED_WIDTH);
         }
     }

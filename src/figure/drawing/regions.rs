@@ -1,9 +1,8 @@
 //! A map of categories, enlarged to flat colours with anti-aliased boundaries.
 
-use image::{Rgba, RgbaImage};
-
 use crate::figure::color::{ColorRole, ColorScheme, mix_colors};
 use crate::figure::mark::Raster;
+use crate::figure::pixels::RgbaImage;
 
 /// How much of a category's colour is mixed into the background. Marks on the map must stand out from it.
 const FILL_STRENGTH: f32 = 0.72;
@@ -37,10 +36,10 @@ pub fn paint_regions(
             let distance = (totals[0].1 - runner_up) / 2.0 * sample_size;
             boundary = (half_width + 0.5 - distance).clamp(0.0, (2.0 * half_width).min(1.0));
         }
-        let Some(fill) = fill else { return Rgba([0; 4]) };
+        let Some(fill) = fill else { return [0; 4] };
         let [red, green, blue] =
             if boundary > 0.0 { mix_colors(fill, scheme.background, boundary) } else { fill };
-        Rgba([red, green, blue, u8::MAX])
+        [red, green, blue, u8::MAX]
     })
 }
 
@@ -62,7 +61,7 @@ mod tests {
     fn regions_are_flat_with_a_boundary_between() {
         let map = Raster { width: 2, pixels: vec![Some(ColorRole::Series(0)), Some(ColorRole::Series(1))] };
         let image = paint_regions(&map, [40, 20], 2.0, ColorScheme::PAPER);
-        let mut colors: Vec<_> = (0..40).map(|x| image[(x, 10)].0).collect();
+        let mut colors: Vec<_> = image.get_row(10)[..40].to_vec();
         colors.dedup();
         assert!(colors.len() == 3 && colors[1] == [255; 4] && colors[0] != colors[2], "{colors:?}");
     }

@@ -1,11 +1,10 @@
 //! The five shapes that a back end must draw. They are already clipped, so no back end clips.
 
-use image::RgbaImage;
-
 use super::text::ShapedText;
 use crate::figure::color::{ColorScheme, Rgb};
 use crate::figure::geometry::{Bounds, Point};
 use crate::figure::mark::Align;
+use crate::figure::pixels::RgbaImage;
 
 /// The size of body text: 9 points.
 pub const FONT_SIZE: f64 = 12.0;

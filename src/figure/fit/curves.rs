@@ -2,7 +2,7 @@
 
 use super::marginal::{Marginal, SAMPLE_COUNT, sum_curves};
 use super::plot_data::PlotData;
-use super::plot_options::PlotOptions;
+use super::plot_options::{PlotOptions, select_cluster_color};
 use super::projection::Projection;
 use crate::data::CategoryColumn;
 use crate::family::evaluate_normal_density;
@@ -138,7 +138,7 @@ fn strip(marginal: &Marginal, plot_options: &PlotOptions) -> Vec<Vec<(ColorRole,
         parts
             .iter()
             .enumerate()
-            .map(|(cluster, part)| (judge.select_cluster_color(cluster), part / total))
+            .map(|(cluster, part)| (select_cluster_color(judge, cluster), part / total))
             .collect()
     };
     (0..SAMPLE_COUNT).map(shares).collect()

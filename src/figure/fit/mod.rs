@@ -29,7 +29,7 @@ pub use histogram::Histogram;
 pub use history::name_objective;
 pub use layout::fit_figure;
 pub use plot_data::{PlotData, Subject};
-pub use plot_options::PlotOptions;
+pub use plot_options::{PlotOptions, select_cluster_color};
 pub use projection::Projection;
 pub use replay::{ReplayFrame, find_next_frame, replay_run};
 pub use request::{PlaneKind, PlotRequest, PlotType};

@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use nalgebra::DMatrix;
-use rayon::prelude::*;
 
 use super::discriminant::find_discriminants;
 use super::histogram::Histogram;
@@ -14,7 +13,7 @@ use crate::data::{Dataset, Features, Kind, NumberColumn, Table, UNKNOWN};
 use crate::family::{FamilyKind, Scale};
 use crate::figure::{Axis, Ticks};
 use crate::mixture::{Model, ProductFamily};
-use crate::numeric::{CovarianceMatrix, Moments};
+use crate::numeric::{CovarianceMatrix, Moments, map_parallel};
 use crate::text::format_count;
 
 /// The most rows of a scatter in cells, and about the most arithmetic that scoring them may take for each component.
@@ -85,7 +84,7 @@ impl PlotData {
                 _ => Histogram::new(dataset.rows(), bins, get_cell),
             }
         };
-        let histograms: Vec<Histogram> = columns.par_iter().enumerate().map(build_histogram).collect();
+        let histograms: Vec<Histogram> = map_parallel(columns.iter().enumerate(), build_histogram);
         let projection =
             |(index, ((column, scale), histogram)): (usize, (&(&NumberColumn, Scale), &Histogram))| {
                 let ticks = match scale {

@@ -35,11 +35,9 @@ pub fn hash_model(model: &Model) -> u64 {
         .hash_one((values.map(|value| value.to_bits()).collect::<Vec<_>>(), model.clusters()))
 }
 
-impl Model {
-    /// The color of the cluster at this index, or of the noise after the last.
-    pub(crate) fn select_cluster_color(&self, cluster: usize) -> ColorRole {
-        if cluster < self.count_clusters() { ColorRole::Series(cluster) } else { ColorRole::Muted }
-    }
+/// The color of the cluster at this index, or of the noise after the last.
+pub fn select_cluster_color(model: &Model, cluster: usize) -> ColorRole {
+    if cluster < model.count_clusters() { ColorRole::Series(cluster) } else { ColorRole::Muted }
 }
 
 /// A legend of more would crowd out the plot.
@@ -48,7 +46,7 @@ const MAX_LEGEND_COMPONENTS: usize = 24;
 impl PlotOptions<'_> {
     /// The color of the component at this index, which is its cluster's, or of the noise after the last.
     pub(super) fn color(&self, component: usize) -> ColorRole {
-        self.model.select_cluster_color(self.model.find_cluster(component))
+        select_cluster_color(self.model, self.model.find_cluster(component))
     }
 
     /// The name and weight of each cluster, then of the noise.
@@ -57,7 +55,7 @@ impl PlotOptions<'_> {
         let create_entry = |(index, (name, weight)): (usize, (String, f64))| {
             let is_cluster = self.model.clusters().is_some_and(|clusters| index < clusters.len());
             let prefix = if is_cluster { "cluster " } else { "" };
-            (self.model.select_cluster_color(index), format!("{prefix}{name} · {}", format_percent(weight)))
+            (select_cluster_color(self.model, index), format!("{prefix}{name} · {}", format_percent(weight)))
         };
         clusters.enumerate().map(create_entry).collect()
     }

@@ -4,14 +4,14 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use gif::{DisposalMethod, Encoder, Frame, Repeat};
-use image::{Rgba, RgbaImage};
-use rayon::prelude::*;
 
 use super::indexed::{TRANSPARENT_INDEX, quantize};
 use super::raster::rasterize;
 use crate::error::Result;
 use crate::figure::animation::Animation;
+use crate::figure::pixels::RgbaImage;
 use crate::figure::plot::Figure;
+use crate::numeric::{map_parallel, try_map_parallel};
 use crate::watch::Watch;
 
 /// Pixels per unit: 900 × 600 at the default size, which suits a slide or a web page.
@@ -31,13 +31,13 @@ pub fn write_gif(animation: &Animation, writer: &mut dyn Write, watch: &Watch) -
     let mut last_image = None;
     for batch in animation.list_batches(watch) {
         let indices = batch.map_err(io::Error::other)?;
-        let images: Result<Vec<RgbaImage>> = indices.clone().into_par_iter().map(draw_frame).collect();
+        let images: Result<Vec<RgbaImage>> = try_map_parallel(indices.clone(), draw_frame);
         let mut images = images.map_err(io::Error::other)?;
         let encode = |(offset, index): (usize, usize)| {
             let previous = images[..offset].last().or(last_image.as_ref());
             encode_frame(&images[offset], previous, animation.get_duration(index))
         };
-        for frame in indices.into_par_iter().enumerate().map(encode).collect::<Vec<_>>() {
+        for frame in map_parallel(indices.enumerate(), encode) {
             encoder.write_lzw_pre_encoded_frame(&frame).map_err(io::Error::other)?;
         }
         last_image = images.pop();
@@ -47,19 +47,14 @@ pub fn write_gif(animation: &Animation, writer: &mut dyn Write, watch: &Watch) -
 
 /// A frame of the pixels that differ from `previous`. The rest keep their colours exactly, and cost few bytes.
 fn encode_frame(image: &RgbaImage, previous: Option<&RgbaImage>, duration: Duration) -> Frame<'static> {
-    let row_length = 4 * image.width() as usize;
-    let is_changed = |&row: &u32| {
-        let bytes = row as usize * row_length..(row as usize + 1) * row_length;
-        previous.is_none_or(|previous| previous.as_raw()[bytes.clone()] != image.as_raw()[bytes])
-    };
+    let is_changed = |&y: &u32| previous.is_none_or(|previous| previous.get_row(y) != image.get_row(y));
     let top = (0..image.height()).find(is_changed).unwrap_or(0);
     let height = (top..image.height()).rfind(is_changed).unwrap_or(top) + 1 - top;
-    let rows = image.as_raw()[top as usize * row_length..][..height as usize * row_length].to_vec();
-    let mut changes = RgbaImage::from_raw(image.width(), height, rows).unwrap_or_default();
+    let mut changes = image.crop([0, top], [image.width(), height]);
     if let Some(previous) = previous {
-        let old_pixels = previous.as_raw()[top as usize * row_length..].as_chunks::<4>().0;
-        for (pixel, _) in changes.pixels_mut().zip(old_pixels).filter(|(pixel, old)| pixel.0 == **old) {
-            *pixel = Rgba([0; 4]);
+        let old_pixels = &previous.pixels[top as usize * image.width() as usize..];
+        for (pixel, _) in changes.pixels.iter_mut().zip(old_pixels).filter(|(pixel, old)| **pixel == **old) {
+            *pixel = [0; 4];
         }
     }
     let mut indexed = quantize(&changes, usize::MAX);

@@ -4,7 +4,6 @@ use std::fmt::Write;
 use std::io;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use image::RgbaImage;
 use png::Compression;
 use ratatui::layout::{Rect, Size};
 
@@ -14,6 +13,7 @@ use super::raster::{flatten_alpha, rasterize};
 use super::sixel::encode_sixel;
 use crate::figure::color::{ColorScheme, Rgb};
 use crate::figure::drawing::PixelPlot;
+use crate::figure::pixels::RgbaImage;
 
 /// The most base64 that the kitty protocol allows in one escape sequence.
 const KITTY_CHUNK_SIZE: usize = 4096;

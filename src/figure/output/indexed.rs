@@ -2,9 +2,8 @@
 //!
 //! There is no dithering: it would make flat areas noisy, and several times as large to send.
 
-use image::RgbaImage;
-
 use crate::figure::color::Rgb;
+use crate::figure::pixels::RgbaImage;
 
 /// The index of a pixel whose alpha is 0. No palette is long enough to include it.
 pub const TRANSPARENT_INDEX: u8 = u8::MAX;
@@ -80,7 +79,7 @@ fn build_histogram(pixels: &[[u8; 4]]) -> Vec<Bin> {
 
 /// Chooses up to `max_colors`, and never over 255, by splitting the cluster with the largest error at its mean.
 pub fn quantize(image: &RgbaImage, max_colors: usize) -> IndexedImage {
-    let pixels = image.as_chunks::<4>().0;
+    let pixels = &image.pixels;
     let mut bins = build_histogram(pixels);
     let mut clusters = if bins.is_empty() { Vec::new() } else { vec![Cluster::new(&mut bins)] };
     while clusters.len() < max_colors.min(TRANSPARENT_INDEX.into()) {

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::io;
 
-use image::RgbaImage;
 use pdf_writer::types::{LineCapStyle, LineJoinStyle};
 use pdf_writer::{Content, Filter, Finish, Name, Rect, Ref};
 
@@ -11,6 +10,7 @@ use super::pdf_font::{PdfFile, PdfFonts, compress_stream};
 use super::png::drop_alpha;
 use crate::figure::drawing::{Drawing, Paint, Shape, TextShape};
 use crate::figure::geometry::{Bounds, Point};
+use crate::figure::pixels::RgbaImage;
 use crate::figure::size::UNITS_PER_INCH;
 
 const POINTS_PER_UNIT: f64 = 72.0 / UNITS_PER_INCH;
@@ -117,7 +117,7 @@ impl Page {
 
     fn draw_image(&mut self, bounds: Bounds, image: &RgbaImage, is_smooth: bool) -> io::Result<()> {
         let [color_id, mask_id] = self.file.allocate_ids();
-        let alphas: Vec<u8> = image.pixels().map(|pixel| pixel[3]).collect();
+        let alphas: Vec<u8> = image.pixels.iter().map(|pixel| pixel[3]).collect();
         for (id, samples) in [(color_id, drop_alpha(image)), (mask_id, alphas)] {
             let samples = compress_stream(&samples)?;
             let mut object = self.file.pdf.image_xobject(id, &samples);

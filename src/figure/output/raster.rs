@@ -1,6 +1,5 @@
 //! A drawing as anti-aliased pixels.
 
-use image::RgbaImage;
 use read_fonts::model::glyph::outline::{DrawMemory, DrawOptions, PathSink};
 use tiny_skia::{
     FillRule, FilterQuality, LineCap, LineJoin, Path, PathBuilder, PixmapMut, PixmapPaint, PixmapRef,
@@ -10,16 +9,14 @@ use tiny_skia::{
 use crate::figure::color::Rgb;
 use crate::figure::drawing::{Drawing, Paint, Shape, TextShape};
 use crate::figure::geometry::{Bounds, Point};
-
-/// Red, green, blue and alpha. The colours are premultiplied while a drawing is in progress.
-type Pixel = [u8; 4];
+use crate::figure::pixels::{Pixel, RgbaImage};
 
 pub fn rasterize(drawing: &Drawing) -> RgbaImage {
     let [width, height] = drawing.pixel_size();
     let mut canvas = Canvas { image: RgbaImage::new(width, height), scale: drawing.scale as f32 };
     if drawing.is_opaque {
         let [red, green, blue] = drawing.scheme.background;
-        canvas.pixels().fill([red, green, blue, u8::MAX]);
+        canvas.image.pixels.fill([red, green, blue, u8::MAX]);
     }
     for shape in &drawing.shapes {
         match shape {
@@ -34,7 +31,7 @@ pub fn rasterize(drawing: &Drawing) -> RgbaImage {
             Shape::Text(text) => canvas.fill_text(text),
         }
     }
-    for pixel in canvas.pixels().iter_mut().filter(|pixel| (1..u8::MAX).contains(&pixel[3])) {
+    for pixel in canvas.image.pixels.iter_mut().filter(|pixel| (1..u8::MAX).contains(&pixel[3])) {
         if let Some(color) = PremultipliedColorU8::from_rgba(pixel[0], pixel[1], pixel[2], pixel[3]) {
             let color = color.demultiply();
             *pixel = [color.red(), color.green(), color.blue(), color.alpha()];
@@ -54,7 +51,7 @@ fn blend_over(pixel: &mut Pixel, [red, green, blue, alpha]: Pixel) {
 /// Blends every pixel with `background`. Unless `is_opaque`, the nearly transparent ones become wholly so instead.
 pub fn flatten_alpha(image: &mut RgbaImage, [red, green, blue]: Rgb, is_opaque: bool) {
     const MIN_ALPHA: u8 = 48;
-    for pixel in image.as_chunks_mut::<4>().0 {
+    for pixel in &mut image.pixels {
         let color = std::mem::replace(pixel, [red, green, blue, u8::MAX]);
         match color[3] {
             ..MIN_ALPHA if !is_opaque => *pixel = [0; 4],
@@ -79,19 +76,16 @@ fn convert_paint(Paint { rgb: [red, green, blue], opacity }: Paint) -> tiny_skia
 }
 
 struct Canvas {
+    /// Its colours are premultiplied while a drawing is in progress.
     image: RgbaImage,
     scale: f32,
 }
 
 impl Canvas {
-    fn pixels(&mut self) -> &mut [Pixel] {
-        self.image.as_chunks_mut().0
-    }
-
     /// Calls `draw` with the pixels and the transform from units to them.
     fn with_pixmap(&mut self, draw: impl FnOnce(&mut PixmapMut, Transform)) {
-        let (width, height) = self.image.dimensions();
-        if let Some(mut pixmap) = PixmapMut::from_bytes(&mut self.image, width, height) {
+        let (width, height) = (self.image.width(), self.image.height());
+        if let Some(mut pixmap) = PixmapMut::from_bytes(self.image.pixels.as_flattened_mut(), width, height) {
             draw(&mut pixmap, Transform::from_scale(self.scale, self.scale));
         }
     }
@@ -125,7 +119,7 @@ impl Canvas {
         let to_range = |middle: f32, count: usize| {
             (middle - outer_radius + 0.5) as usize..((middle + outer_radius + 0.5) as usize).min(count)
         };
-        let pixels = self.pixels();
+        let pixels = &mut self.image.pixels[..];
         for row in to_range(y, height) {
             for column in to_range(x, width) {
                 let (dx, dy) = (column as f32 + 0.5 - x, row as f32 + 0.5 - y);
@@ -148,8 +142,8 @@ impl Canvas {
         let to_source =
             |index: usize, count: usize, source_count: usize| (2 * index + 1) * source_count / (2 * count);
         let columns: Vec<usize> = (0..width).map(|column| to_source(column, width, source_width)).collect();
-        let (source, canvas_width) = (image.as_chunks::<4>().0, self.image.width() as usize);
-        for (row, pixels) in self.pixels().chunks_mut(canvas_width).skip(top).take(height).enumerate() {
+        let (source, canvas_width) = (&image.pixels, self.image.width() as usize);
+        for (row, pixels) in self.image.pixels.chunks_mut(canvas_width).skip(top).take(height).enumerate() {
             let source_row = &source[to_source(row, height, source_height) * source_width..];
             for (pixel, &column) in pixels.iter_mut().skip(left).zip(&columns) {
                 match source_row[column] {
@@ -162,8 +156,8 @@ impl Canvas {
     }
 
     fn interpolate_image(&mut self, bounds: Bounds, image: &RgbaImage) {
-        let mut premultiplied = vec![[0; 4]; image.len() / 4];
-        premultiplied.iter_mut().zip(image.pixels()).for_each(|(pixel, color)| blend_over(pixel, color.0));
+        let mut premultiplied = vec![[0; 4]; image.pixels.len()];
+        premultiplied.iter_mut().zip(&image.pixels).for_each(|(pixel, color)| blend_over(pixel, *color));
         let Some(source) = PixmapRef::from_bytes(premultiplied.as_flattened(), image.width(), image.height())
         else {
             return;

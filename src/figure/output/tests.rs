@@ -3,7 +3,6 @@
 use std::io::Read;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use image::RgbaImage;
 use quick_xml::events::Event;
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Rect, Size};
@@ -11,6 +10,7 @@ use sixel_image::{SixelColor, SixelImage};
 
 use super::raster::flatten_alpha;
 use crate::error::Error;
+use crate::figure::RgbaImage;
 use crate::figure::{
     Animation, Axis, ColorDepth, ColorRole, Figure, FigureFormat, FigureSize, Glyphs, GraphicsEncoder,
     GraphicsProtocol, Mark, PixelPlot, Plot, Raster, Stroke, Theme, Ticks, write_gif,
@@ -31,18 +31,31 @@ fn create_plot(shift: f64) -> Plot {
     plot
 }
 
+fn decode_png(bytes: &[u8]) -> RgbaImage {
+    let mut decoder = png::Decoder::new(std::io::Cursor::new(bytes));
+    decoder.set_transformations(png::Transformations::ALPHA);
+    let mut reader = decoder.read_info().unwrap();
+    let mut samples = vec![0; reader.output_buffer_size().unwrap()];
+    let frame = reader.next_frame(&mut samples).unwrap();
+    let mut pixels = samples.chunks(frame.color_type.samples());
+    RgbaImage::from_fn(frame.width, frame.height, |_, _| {
+        let pixel = pixels.next().unwrap();
+        std::array::from_fn(|channel| pixel.get(channel).copied().unwrap_or(u8::MAX))
+    })
+}
+
 fn export_pixels(plot: Plot, size: [f64; 2]) -> RgbaImage {
     let figure = Figure { size: Some(FigureSize::Pixels(size)), ..Figure::new("", vec![plot]) };
-    image::load_from_memory(&figure.encode(FigureFormat::Png).unwrap()).unwrap().to_rgba8()
+    decode_png(&figure.encode(FigureFormat::Png).unwrap())
 }
 
 fn measure_max_difference(a: &RgbaImage, b: &RgbaImage) -> u8 {
-    assert_eq!(a.dimensions(), b.dimensions());
-    a.iter().zip(b.iter()).map(|(a, b)| a.abs_diff(*b)).max().unwrap()
+    assert_eq!((a.width(), a.height()), (b.width(), b.height()));
+    a.pixels.as_flattened().iter().zip(b.pixels.as_flattened()).map(|(a, b)| a.abs_diff(*b)).max().unwrap()
 }
 
 fn decode_base64_png(data: &str) -> RgbaImage {
-    image::load_from_memory(&BASE64_STANDARD.decode(data).unwrap()).unwrap().to_rgba8()
+    decode_png(&BASE64_STANDARD.decode(data).unwrap())
 }
 
 fn decode_kitty(sequence: &str) -> RgbaImage {
@@ -69,9 +82,7 @@ fn decode_sixel(sequence: &str) -> RgbaImage {
         let SixelColor::Rgb(red, green, blue) = image.color_registers[&pixel.color] else {
             panic!("not RGB")
         };
-        [red, green, blue, 100 * u8::from(pixel.on)]
-            .map(|percent| (f32::from(percent) * 2.55).round() as u8)
-            .into()
+        [red, green, blue, 100 * u8::from(pixel.on)].map(|percent| (f32::from(percent) * 2.55).round() as u8)
     })
 }
 
@@ -80,7 +91,7 @@ fn each_protocol_sends_the_pixels_of_the_exported_figure() {
     let (area, cell_size) = (Rect::new(0, 0, 50, 16), Size::new(8, 17));
     // The page adds its margins around the same 400 × 272 pixels.
     let page = export_pixels(create_plot(0.0), [428.0, 303.0]);
-    let expected = image::imageops::crop_imm(&page, 14, 17, 400, 272).to_image();
+    let expected = page.crop([14, 17], [400, 272]);
     let theme = Theme { glyphs: Glyphs::Braille, color_depth: ColorDepth::True };
     let viewport = create_plot(0.0).draw(area, &mut Buffer::empty(area), theme);
     let plots = PixelPlot::from_viewport(create_plot(0.0), &viewport);
@@ -111,9 +122,12 @@ fn gif_frames_composite_to_the_exported_figures() {
     let (mut decoder, mut screen) = (options.read_info(&bytes[..]).unwrap(), RgbaImage::new(400, 300));
     for shift in shifts {
         let frame = decoder.read_next_frame().unwrap().unwrap();
-        let layer =
-            RgbaImage::from_raw(frame.width.into(), frame.height.into(), frame.buffer.to_vec()).unwrap();
-        image::imageops::overlay(&mut screen, &layer, frame.left.into(), frame.top.into());
+        let [left, top, width] = [frame.left, frame.top, frame.width].map(usize::from);
+        for (index, pixel) in
+            frame.buffer.as_chunks::<4>().0.iter().enumerate().filter(|(_, pixel)| pixel[3] > 0)
+        {
+            screen.pixels[(top + index / width) * 400 + left + index % width] = *pixel;
+        }
         assert!(measure_max_difference(&screen, &export_pixels(create_plot(shift), size)) <= 24);
     }
     assert!(decoder.read_next_frame().unwrap().is_none());
@@ -158,9 +172,9 @@ fn png_shows_images_and_text_at_300_dots_per_inch() {
     let raster = Raster { width: 1, pixels: vec![Some(ColorRole::Rgb([200, 0, 50]))] };
     let figure =
         Figure { size: "4x3in".parse().ok(), ..Figure::new("Title", vec![Plot::from_raster("", raster)]) };
-    let image = image::load_from_memory(&figure.encode(FigureFormat::Png).unwrap()).unwrap().to_rgb8();
-    assert_eq!((image.dimensions(), image[(600, 500)].0), ((1200, 900), [200, 0, 50]));
-    assert!(image.rows().take(90).flatten().any(|pixel| pixel[0] < 100));
+    let image = decode_png(&figure.encode(FigureFormat::Png).unwrap());
+    assert_eq!((image.width(), image.height(), image.get_row(500)[600]), (1200, 900, [200, 0, 50, 255]));
+    assert!(image.pixels[..90 * 1200].iter().any(|pixel| pixel[0] < 100));
 }
 
 #[test]

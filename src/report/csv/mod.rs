@@ -8,13 +8,12 @@ mod tables;
 use std::io::{self, Write};
 use std::ops::Range;
 
-use rayon::prelude::*;
-
 pub use self::predictions::{Predictions, write_predictions};
 pub use self::tables::{write_description, write_k_table};
 use crate::data::{Column, Table, escape_cell, has_comment_marker, is_formula, push_number};
 use crate::error::{InputError, Result};
 use crate::mixture::Model;
+use crate::numeric::map_parallel;
 
 /// Lines of CSV, built a cell at a time.
 #[derive(Default)]
@@ -107,9 +106,7 @@ fn write_rows(
         let mut next: Vec<Result<Csv>> = Vec::new();
         // The pool renders these slices while this thread writes the last.
         rayon::in_place_scope(|scope| {
-            scope.spawn(|_| {
-                next = starts.into_par_iter().map(|start| render(start..rows.min(start + length))).collect()
-            });
+            scope.spawn(|_| next = map_parallel(starts, |start| render(start..rows.min(start + length))));
             write_slices(&rendered)
         })?;
         rendered =

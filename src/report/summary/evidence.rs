@@ -127,14 +127,15 @@ fn run_in_words(fit: &Fit) -> String {
         Algorithm::KMeans => "k-means",
         Algorithm::Accelerated => "Accelerated EM",
         Algorithm::Variational => "Variational Bayes",
+        other => other.name(),
     };
     let ending = match fit.stop {
         Stop::Converged => "converged in",
         Stop::Stationary => "reached a stationary point, which need not be an optimum, in",
         Stop::Failed => "failed after",
         Stop::Plateau => return format!("{algorithm} stopped on a plateau (seed {}).", fit.seed),
-        Stop::MaxIter => "stopped after",
         Stop::Interrupted => "was interrupted after",
+        _ => "stopped after",
     };
     format!("{algorithm} {ending} {} (seed {}).", format_count(fit.iterations(), "iteration"), fit.seed)
 }

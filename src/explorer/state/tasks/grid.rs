@@ -1,7 +1,5 @@
 //! The whole paths of a few runs from different starts, for stepping through them in lockstep.
 
-use rayon::prelude::*;
-
 use crate::em::{EmSolver, Run};
 use crate::error::Result;
 use crate::explorer::state::dataset::{LoadedDataset, SampledSolver};
@@ -10,6 +8,7 @@ use crate::explorer::state::parameters::estimate_size_bytes;
 use crate::explorer::state::run_config::RunConfig;
 use crate::figure::name_objective;
 use crate::mixture::MixtureParameters;
+use crate::numeric::try_map_parallel;
 use crate::search::{Start, is_sound};
 use crate::watch::Watch;
 
@@ -71,8 +70,7 @@ impl RunGrid {
             let (run, mixtures) = record_path(&solver, &mixture, watch)?;
             Ok((start, mixtures, is_sound(&run, watch)?, run))
         };
-        let runs: Vec<_> =
-            (0..run_count).into_par_iter().with_max_len(1).map(trace_run).collect::<Result<_>>()?;
+        let runs: Vec<_> = try_map_parallel(0..run_count, trace_run)?;
         catalog.begin_survey();
         let indices: Vec<usize> = runs
             .iter()

@@ -1,12 +1,11 @@
 //! The responsibility-weighted sums of a textbook M-step, computed from the rows rather than taken from the engine.
 
-use rayon::prelude::*;
-
 use crate::data::{Features, UNKNOWN};
 use crate::error::Result;
 use crate::explorer::state::dataset::LoadedDataset;
 use crate::explorer::state::tasks::rows::score_rows;
 use crate::mixture::{Model, Scores};
+use crate::numeric::try_map_parallel;
 use crate::watch::Watch;
 
 const CHUNK_SIZE: usize = 8192;
@@ -145,8 +144,7 @@ impl RowSource<'_> {
             watch.check().map(|()| sums)
         };
         // Chunks are added in order, so that the digits do not depend on the threads.
-        let chunks: Vec<_> =
-            (0..data.rows().div_ceil(CHUNK_SIZE)).into_par_iter().map(sum_chunk).collect::<Result<_>>()?;
+        let chunks: Vec<_> = try_map_parallel(0..data.rows().div_ceil(CHUNK_SIZE), sum_chunk)?;
         let add_chunks = |component: usize| {
             chunks.iter().fold(ComponentSums::default(), |total, chunk| total.add(&chunk[component]))
         };

@@ -1,0 +1,36 @@
+//! One job from start to finish: settings and a table in, a fit with its notes out.
+//! The explorer, the commands and the library all go through here.
+
+mod agreement;
+mod apply;
+mod artefacts;
+mod bch;
+mod classification;
+mod clusters;
+mod conditioning;
+mod describe;
+mod description;
+mod evaluation;
+mod family_choice;
+mod fit;
+mod grouping;
+mod k_table;
+mod notes;
+mod percentile;
+mod prepared;
+mod resolve;
+mod settings;
+mod trace;
+mod typed_start;
+
+pub use agreement::Agreement;
+pub use bch::Estimate;
+pub use classification::{Classification, MAX_CLASSIFIED_ROWS};
+pub use description::{ColumnDescription, Description};
+pub use evaluation::Evaluation;
+pub use fit::Fit;
+pub use k_table::KTableRow;
+pub use percentile::DensityRanker;
+pub use prepared::Analysis;
+pub use settings::{Artefacts, Clusters, Covariance, FamilyGroup, K, Settings, WeightType};
+pub use trace::{Trace, TraceIteration};

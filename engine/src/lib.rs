@@ -1,0 +1,29 @@
+//! The readers, the families, EM and the search of [emscope](https://docs.rs/emscope).
+//!
+//! Depend on `emscope`, which re-exports the stable part. This crate is separate so that only the code that
+//! needs full optimisation gets it, and its modules can change in any release.
+
+#[doc(hidden)]
+pub mod analysis;
+mod choice;
+#[doc(hidden)]
+pub mod data;
+#[doc(hidden)]
+pub mod em;
+#[doc(hidden)]
+pub mod error;
+#[doc(hidden)]
+pub mod family;
+#[doc(hidden)]
+pub mod mixture;
+mod model_file;
+#[doc(hidden)]
+pub mod note;
+#[doc(hidden)]
+pub mod numeric;
+#[doc(hidden)]
+pub mod search;
+#[doc(hidden)]
+pub mod text;
+#[doc(hidden)]
+pub mod watch;

@@ -1,0 +1,28 @@
+//! A mixture as a product of column groups, with mixing weights and noise: its parameters, its densities, and
+//! the `Model` that applies it to a table.
+
+mod clusters;
+mod component_edits;
+mod conditional;
+mod densities;
+mod gating;
+mod interpretation;
+mod model;
+mod naming;
+mod parameters;
+mod product;
+mod row_set;
+mod sample;
+mod score;
+mod spec;
+mod summary;
+
+pub use densities::{MixtureDensities, MixtureStatistics};
+pub use interpretation::CutOff;
+pub use model::Model;
+pub use parameters::{MAX_COMPONENTS, MixtureParameters};
+pub use product::{ProductFamily, RowError};
+pub use row_set::RowSet;
+pub use score::{Scores, select_features};
+pub use spec::{GroupSpec, ModelSpec};
+pub use summary::{Component, Mixture, Noise};

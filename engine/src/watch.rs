@@ -1,0 +1,51 @@
+//! The line between long work and whoever waits for it: cancellation one way, progress the other.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use crate::error::{Error, Result};
+
+/// A handle on long work. Clones share one state, so another thread can cancel it or read its progress.
+#[derive(Debug, Clone, Default)]
+pub struct Watch {
+    cancelled: Arc<AtomicBool>,
+    progress: Arc<Mutex<String>>,
+}
+
+impl Watch {
+    /// Asks the work to stop. It does so within a fraction of one pass over the data.
+    pub fn cancel(&self) {
+        self.cancelled.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether the work has been asked to stop.
+    pub fn is_cancelled(&self) -> bool {
+        self.cancelled.load(Ordering::Relaxed)
+    }
+
+    /// What the work is doing now, in a few words.
+    pub fn progress(&self) -> String {
+        self.progress.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// The flag that [`Self::cancel`] sets, for a signal handler to set.
+    #[doc(hidden)]
+    pub fn flag(&self) -> Arc<AtomicBool> {
+        self.cancelled.clone()
+    }
+
+    /// A watch that is cancelled with this one, but whose progress goes nowhere.
+    pub(crate) fn quiet(&self) -> Self {
+        Self { cancelled: self.cancelled.clone(), progress: Arc::default() }
+    }
+
+    #[doc(hidden)]
+    pub fn report(&self, progress: String) {
+        *self.progress.lock().unwrap_or_else(PoisonError::into_inner) = progress;
+    }
+
+    #[doc(hidden)]
+    pub fn check(&self) -> Result<()> {
+        if self.is_cancelled() { Err(Error::Interrupted) } else { Ok(()) }
+    }
+}
