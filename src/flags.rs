@@ -19,6 +19,7 @@ pub fn get_flag(setting: Setting) -> &'static str {
 
         Setting::K => "-k",
         Setting::Family => "--family",
+        Setting::Log => "--log",
         Setting::Df => "--df",
         Setting::Period => "--period",
         Setting::Censor => "--censor",

@@ -58,6 +58,7 @@ pub use emscope_engine::analysis::{
     Agreement, Analysis, Artefacts, Classification, Clusters, ColumnDescription, Covariance, Description,
     Estimate, Evaluation, FamilyGroup, Fit, K, KTableRow, Settings, Trace, TraceIteration, WeightType,
 };
+pub use emscope_engine::cluster::{Merge, MergeTree, Stability, Verdict};
 pub use emscope_engine::data::{
     Batches, CensoredCell, CensoredSide, Column, ColumnLimits, Decimal, FollowEvent, Follower, Group, Kind,
     Limits, ReadOptions, Sample, Selection, Source, Table, samples,
@@ -68,9 +69,9 @@ pub use emscope_engine::family::{FamilyKind, Shape};
 pub use emscope_engine::mixture::{Component, CutOff, Mixture, Model, Noise, Scores};
 pub use emscope_engine::note::Note;
 pub use emscope_engine::search::{
-    Candidate, Criterion, Init, InitRecord, Interval, KTest, Merge, MergeTree, Optimum, Stability, Tally,
+    Candidate, Criterion, Init, InitRecord, Interval, KTest, Optimum, Tally,
     Uncertainty,
 };
 pub use emscope_engine::watch::Watch;
 #[cfg(feature = "app")]
-use emscope_engine::{analysis, data, em, error, family, mixture, note, numeric, search, text, watch};
+use emscope_engine::{analysis, cluster, data, em, error, family, mixture, note, numeric, search, text, watch};

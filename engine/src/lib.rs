@@ -7,6 +7,8 @@
 pub mod analysis;
 mod choice;
 #[doc(hidden)]
+pub mod cluster;
+#[doc(hidden)]
 pub mod data;
 #[doc(hidden)]
 pub mod em;
@@ -23,6 +25,8 @@ pub mod note;
 pub mod numeric;
 #[doc(hidden)]
 pub mod search;
+#[doc(hidden)]
+pub mod select;
 #[doc(hidden)]
 pub mod text;
 #[doc(hidden)]

@@ -1,6 +1,6 @@
 //! The line between long work and whoever waits for it: cancellation one way, progress the other.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::error::{Error, Result};
@@ -10,6 +10,8 @@ use crate::error::{Error, Result};
 pub struct Watch {
     cancelled: Arc<AtomicBool>,
     progress: Arc<Mutex<String>>,
+    /// In thousandths.
+    fraction: Arc<AtomicU32>,
 }
 
 impl Watch {
@@ -28,6 +30,15 @@ impl Watch {
         self.progress.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
+    /// About how much of the choice of a model is done, from 0 to 1. It never falls.
+    pub fn get_fraction(&self) -> f64 {
+        f64::from(self.fraction.load(Ordering::Relaxed)) / 1000.0
+    }
+
+    pub(crate) fn report_fraction(&self, fraction: f64) {
+        self.fraction.fetch_max((1000.0 * fraction) as u32, Ordering::Relaxed);
+    }
+
     /// The flag that [`Self::cancel`] sets, for a signal handler to set.
     #[doc(hidden)]
     pub fn flag(&self) -> Arc<AtomicBool> {
@@ -36,7 +47,7 @@ impl Watch {
 
     /// A watch that is cancelled with this one, but whose progress goes nowhere.
     pub(crate) fn quiet(&self) -> Self {
-        Self { cancelled: self.cancelled.clone(), progress: Arc::default() }
+        Self { cancelled: self.cancelled.clone(), ..Self::default() }
     }
 
     #[doc(hidden)]

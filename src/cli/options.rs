@@ -70,6 +70,9 @@ pub struct FitOptions {
     /// The components' distribution, or auto; with :A,B, that of those columns alone. Repeatable [default: by the data]
     #[arg(long, value_name = "FAMILY[:A,B]", value_parser = FamilyParser, help_heading = "Model")]
     pub family: Vec<FamilyOption>,
+    /// Fit the logarithms of these columns, jointly with the others
+    #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "Model")]
+    pub log: Vec<String>,
     /// Fix the degrees of freedom of every t component [default: estimated, from 1 to 200]
     #[arg(long, value_name = "X", allow_negative_numbers = true, help_heading = "Model")]
     pub df: Option<f64>,
@@ -159,6 +162,7 @@ impl FitOptions {
             family_groups: self.family.iter().filter_map(FamilyOption::get_group).collect(),
             response: self.response.clone(),
             covariates: self.covariates.clone(),
+            log: self.log.clone(),
             df: self.df,
             period: self.period,
             censor: self.censor.clone(),

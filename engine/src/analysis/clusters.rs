@@ -3,40 +3,42 @@
 use super::fit::Fit;
 use super::prepared::Analysis;
 use super::settings::Clusters;
+use crate::cluster::{MergeTree, assess_stability};
 use crate::em::{Run, Stop};
 use crate::error::Result;
 use crate::mixture::Model;
-use crate::search::{MergeTree, SearchResult, assess_stability};
+use crate::search::SearchResult;
 use crate::watch::Watch;
 
 impl Analysis {
-    /// `model` with its clusters, and the tree that they are cut from unless no merging was asked for.
+    /// Whether `result` answers the question of how many groups there are.
+    pub(super) fn has_chosen_k(&self, result: &SearchResult) -> bool {
+        *self.space.ks.start() < self.space.max_k
+            && !result.candidates.is_empty()
+            && self.dataset.labels.is_none()
+            && self.table.picture.is_none()
+    }
+
+    fn count_merges(&self, tree: &MergeTree) -> usize {
+        match self.settings.clusters {
+            Some(Clusters::Count(count)) => (tree.merges.len() + 1).saturating_sub(count),
+            Some(Clusters::None) => 0,
+            Some(Clusters::Auto) | None => tree.supported_count,
+        }
+    }
+
+    /// `model` with its clusters, and the tree that they are cut from if K was chosen or merging was asked for.
     #[doc(hidden)]
-    pub fn merge_components(
-        &self,
-        model: Model,
-        result: &SearchResult,
-        order: &[usize],
-    ) -> (Model, Option<MergeTree>) {
-        if let (None, Some(clusters)) =
-            (self.settings.clusters, self.settings.start.as_ref().and_then(Model::clusters))
-        {
+    pub fn merge_components(&self, model: Model, result: &SearchResult, order: &[usize]) -> (Model, Option<MergeTree>) {
+        let clusters = self.settings.clusters;
+        if let (None, Some(clusters)) = (clusters, self.settings.start.as_ref().and_then(Model::clusters)) {
             return (model.with_clusters(clusters.to_vec()), None);
         }
-        let is_k_chosen = *self.space.ks.start() < self.space.max_k && !result.candidates.is_empty();
-        let is_default = is_k_chosen && self.dataset.labels.is_none() && self.table.picture.is_none();
-        let (k, clusters) = (model.mixture.k(), self.settings.clusters);
-        let clusters = clusters.unwrap_or(if is_default { Clusters::Auto } else { Clusters::None });
-        if clusters == Clusters::None || k < 2 || (clusters == Clusters::Auto && k < 3) {
+        if !self.has_chosen_k(result) && matches!(clusters, None | Some(Clusters::None)) {
             return (model, None);
         }
-        let tree = MergeTree::build(&result.run, order, &result.candidates, self.space.criterion);
-        let merge_count = if let Clusters::Count(count) = clusters {
-            k.saturating_sub(count)
-        } else {
-            tree.supported_count
-        };
-        (model.with_clusters(tree.list_clusters(merge_count)), Some(tree))
+        let tree = MergeTree::build(&result.run.solver().data, &result.run.get_parameters().select_components(order));
+        (model.with_clusters(tree.list_clusters(self.count_merges(&tree))), Some(tree))
     }
 
     /// Adds the stability of the groups to a fit that the default search found.
@@ -48,11 +50,11 @@ impl Analysis {
             && self.dataset.labels.is_none()
             && !run.solver().options.is_variational()
         {
-            let order = self.order_components(run);
-            let find_cluster =
-                |component| fit.model.find_cluster(order.iter().take_while(|&&own| own != component).count());
-            let clusters: Vec<usize> = (0..run.get_parameters().weights.len()).map(find_cluster).collect();
-            fit.stability = assess_stability(run, &clusters, self.settings.seed, watch)?;
+            let mut clusters = vec![Vec::new(); fit.model.count_clusters()];
+            for (index, component) in self.order_components(run).into_iter().enumerate() {
+                clusters[fit.model.find_cluster(index)].push(component);
+            }
+            fit.stability = assess_stability(run, &clusters, &|tree| self.count_merges(tree), self.settings.seed, watch)?;
         }
         Ok(())
     }

@@ -4,6 +4,7 @@ use super::agreement::Agreement;
 use super::fit::Fit;
 use super::notes::list_fit_notes;
 use super::prepared::Analysis;
+use crate::cluster::MergeTree;
 use crate::em::{Algorithm, EmOptions, EmSolver, Expectation, Fixed, Part, Run, Stop};
 use crate::error::{Error, Result};
 use crate::note::Note;
@@ -78,6 +79,7 @@ impl Analysis {
             sum_of_squares: (solver.options.algorithm == Algorithm::KMeans)
                 .then(|| compute_sum_of_squares(run, &hard)),
             agreement: Agreement::from_model(&model, &self.dataset),
+            verdict: merge_tree.as_ref().filter(|_| self.has_chosen_k(result) && !solver.data.is_text).map(MergeTree::get_verdict),
             merge_tree,
             stability: None,
             notes,

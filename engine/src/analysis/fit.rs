@@ -1,11 +1,12 @@
 //! The result of an analysis.
 
 use super::agreement::Agreement;
+use crate::cluster::{MergeTree, Stability, Verdict};
 use crate::em::{Algorithm, Stop};
 use crate::mixture::Model;
 use crate::note::Note;
 use crate::search::{
-    Candidate, Criterion, InitRecord, Interval, KTest, MergeTree, Optimum, Stability, Tally, Uncertainty,
+    Candidate, Criterion, InitRecord, Interval, KTest, Optimum, Tally, Uncertainty,
 };
 
 /// A fitted model, with how well it fits and how it was found.
@@ -44,6 +45,8 @@ pub struct Fit {
     pub sum_of_squares: Option<f64>,
     /// How the clusters line up with the true classes, if they were given.
     pub agreement: Option<Agreement>,
+    /// Whether there are groups, if K was chosen. Text has none, since its topics part any documents.
+    pub verdict: Option<Verdict>,
     /// The merges that the clusters are cut from, if merging was considered.
     pub merge_tree: Option<MergeTree>,
     /// Whether resamples give the same groups, if a search found them and that is cheap to test.

@@ -35,6 +35,10 @@ pub struct KTableRow {
     pub sabic: f64,
     /// See [`Criterion::Icl`].
     pub icl: f64,
+    /// See [`Criterion::Smoothed`]; only if that chose the model.
+    pub smoothed: Option<f64>,
+    /// True if the fit was not run to convergence on all the rows, so that log L is a lower bound.
+    pub is_lower_bound: bool,
     /// How cleanly it assigns the rows.
     pub classification: Classification,
     /// The p-value of K − 1 components against K, if K was tested.
@@ -72,6 +76,8 @@ impl Analysis {
                 bic,
                 sabic: parameters as f64 * sabic_penalty - 2.0 * log_likelihood,
                 icl,
+                smoothed: candidate.smoothed,
+                is_lower_bound: candidate.is_lower_bound,
                 classification: ModalAssignment::new(&create_candidate_model(candidate), &self.dataset)?
                     .measure_quality(),
                 p_value: tests.iter().find(|test| test.k + 1 == k).map(|test| test.p_value),
@@ -100,7 +106,7 @@ impl Analysis {
             let solver = if Arc::ptr_eq(&self.solver.data.family, &candidate.product) {
                 self.solver.with_shape(candidate.shape)
             } else {
-                self.with_spec(candidate.product.spec.clone(), &self.dataset)?
+                self.with_spec(candidate.product.spec.clone())?
                     .solver
                     .with_shape(candidate.shape)
             };
@@ -125,6 +131,9 @@ impl Fit {
             icl,
             sound: self.optima.first().is_none_or(|best| best.sound),
             eligible: true,
+            smoothed: None,
+            is_lower_bound: false,
+            handicap: 0.0,
             mixture: model.mixture.clone(),
             family: model.family,
             product: model.product.clone(),

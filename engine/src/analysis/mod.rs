@@ -11,7 +11,7 @@ mod conditioning;
 mod describe;
 mod description;
 mod evaluation;
-mod family_choice;
+mod families;
 mod fit;
 mod grouping;
 mod k_table;

@@ -132,7 +132,7 @@ pub fn list_fit_notes(
         && k < data.len()
         && (analysis.settings.k.is_some() || k >= 9)
     {
-        let criterion = space.criterion.name().to_uppercase();
+        let criterion = space.criterion.get_label();
         notes.push(Note::new(
             "k-at-limit",
             format!("{criterion} is best at the largest K tried, {k}. A wider -k may find more."),

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::families::{apply_logarithms, list_family_options};
 use super::grouping::select_dataset;
 use super::resolve::{prepare_training_data, resolve_options, resolve_space};
 use super::settings::Settings;
@@ -10,10 +11,11 @@ use crate::data::{Dataset, Table};
 use crate::em::{EmSolver, Run, Stopping, TrainingData};
 use crate::error::{Result, Setting, UsageError};
 use crate::family::Shape;
-use crate::mixture::{MixtureParameters, Model};
+use crate::mixture::{MixtureParameters, Model, ModelSpec};
 use crate::search::{
-    Candidate, Init, Initializer, SearchOptions, SearchResult, SelectionSpace, find_best_fit, select_model,
+    Candidate, Init, Initializer, SearchOptions, SearchResult, find_best_fit,
 };
+use crate::select::{ModelSpace, select_model};
 use crate::watch::Watch;
 
 /// A table and settings that have been checked against each other, with the rows ready for EM.
@@ -30,7 +32,7 @@ pub struct Analysis {
     #[doc(hidden)]
     pub solver: EmSolver,
     #[doc(hidden)]
-    pub space: SelectionSpace,
+    pub space: ModelSpace,
 }
 
 impl Analysis {
@@ -41,7 +43,8 @@ impl Analysis {
     pub fn new(table: &Table, settings: &Settings) -> Result<Self> {
         settings.check()?;
         validate_typed_start(settings)?;
-        let (dataset, spec) = select_dataset(table, settings)?;
+        let (dataset, mut spec) = select_dataset(table, settings)?;
+        apply_logarithms(table, &dataset, &mut spec, &settings.log)?;
         let data = prepare_training_data(table, &dataset, spec)?;
         let Some(means) = &settings.means else {
             return Self::from_data(table, settings, dataset, Arc::new(data));
@@ -91,6 +94,13 @@ impl Analysis {
         })
     }
 
+    /// This analysis with another family for its columns.
+    pub(super) fn with_spec(&self, spec: ModelSpec) -> Result<Self> {
+        let data = prepare_training_data(&self.table, &self.dataset, spec)?;
+        let covariance = self.settings.covariance.filter(|_| data.family.get_covariance_dimension() > 0);
+        Self::from_data(&self.table, &Settings { covariance, ..self.settings.clone() }, self.dataset.clone(), Arc::new(data))
+    }
+
     /// The parameters of the settings' start, in the form of this solver's family, which censored rows change.
     #[doc(hidden)]
     pub fn convert_start(&self) -> Result<Option<MixtureParameters>> {
@@ -125,16 +135,7 @@ impl Analysis {
     /// The search behind [`Self::fit`]. `listener` hears of each candidate as it improves.
     #[doc(hidden)]
     pub fn find(&self, watch: &Watch, listener: &(dyn Fn(&Candidate) + Sync)) -> Result<SearchResult> {
-        self.choose_family(self.search_family(watch, listener)?, watch, listener)
-    }
-
-    /// The search within the solver's own family.
-    pub(super) fn search_family(
-        &self,
-        watch: &Watch,
-        listener: &(dyn Fn(&Candidate) + Sync),
-    ) -> Result<SearchResult> {
-        let (space, options) = (&self.space, self.get_search_options());
+        let options = self.get_search_options();
         if self.settings.start.is_some() {
             let mut run = self.run(watch)?;
             while run.stop().is_none() && run.step(watch).is_ok() {
@@ -150,8 +151,13 @@ impl Analysis {
             )
             .into());
         }
-        if self.leaves_choice() {
-            return select_model(&self.solver, space, &options, watch, listener);
+        let families = match self.table.picture.is_none() || self.settings.auto_family {
+            true => list_family_options(&self.dataset, &self.solver.data, &self.space, &self.settings),
+            false => Vec::new(),
+        };
+        let space = &ModelSpace { families, ..self.space.clone() };
+        if self.leaves_choice() || !space.families.is_empty() {
+            return select_model(&self.dataset, &self.solver, space, &options, watch, listener);
         }
         let result = find_best_fit(&self.solver, space.max_k, &options, watch)?;
         let is_spurious = result.optima.first().is_some_and(|best| !best.sound);
@@ -159,8 +165,9 @@ impl Analysis {
         if is_spurious && is_shape_free && options.starts.is_none() && !result.is_interrupted {
             // The rows turned out not to support full covariances.
             return select_model(
+                &self.dataset,
                 &self.solver,
-                &SelectionSpace { shape: None, ..space.clone() },
+                &ModelSpace { shape: None, ..space.clone() },
                 &options,
                 watch,
                 listener,

@@ -6,7 +6,8 @@ use crate::em::{Algorithm, EmOptions, TrainingData};
 use crate::error::{InputError, Result, Setting, UsageError, remedy};
 use crate::family::Shape;
 use crate::mixture::{ModelSpec, ProductFamily};
-use crate::search::{Criterion, SearchConfig, SelectionSpace};
+use crate::search::{Criterion, SearchConfig};
+use crate::select::ModelSpace;
 use crate::text::format_count;
 
 /// With no K given, 1 to this many are compared...
@@ -47,7 +48,7 @@ pub fn resolve_space(
     dataset: &Dataset,
     data: &TrainingData,
     settings: &Settings,
-) -> Result<SelectionSpace> {
+) -> Result<ModelSpace> {
     let classes = dataset.labels.as_ref().map(|labels| labels.levels.len());
     let given = settings.start.as_ref().map(|start| start.mixture.k().into()).or(settings.k.clone());
     let given = given
@@ -64,6 +65,7 @@ pub fn resolve_space(
     } else {
         given
     };
+    let is_k_open = given.is_none();
     let (ks, max_k) = given.map_or((1..=DEFAULT_COMPONENTS, ceiling), |K(ks)| (ks.clone(), *ks.end()));
 
     let (min_k, distinct) = (*ks.start().max(&classes.unwrap_or(0)), data.len());
@@ -111,13 +113,15 @@ pub fn resolve_space(
     };
     let max_k = max_k.min(find_max_k_in_memory(shape.unwrap_or(Shape::DIAGONAL), min_k, d)?);
     let ks = min_k..=max_k.min(*ks.end());
-    // BIC charges for every word of every topic, which no corpus of short texts can pay.
-    let criterion = settings.criterion.unwrap_or(if data.is_text { Criterion::Aic } else { Criterion::Bic });
-    // Point masses give most rows a missing cell, and each covariance type then costs several times as much.
-    let has_point_masses = data.family.spec.find_point_mass_group().is_some();
-    let shortlist = if has_point_masses { vec![Shape::TIED, Shape::VEE, Shape::FULL] } else { Vec::new() };
+    let default_criterion = match () {
+        // BIC charges for every word of every topic, which no corpus of short texts can pay.
+        () if data.is_text => Criterion::Aic,
+        () if is_k_open && settings.starts.is_none() => Criterion::Smoothed,
+        () => Criterion::Bic,
+    };
+    let criterion = settings.criterion.unwrap_or(default_criterion);
     let is_factor_only = settings.covariance == Some(Covariance::Factor);
-    Ok(SelectionSpace { ks, max_k, shape, shortlist, is_factor_only, criterion })
+    Ok(ModelSpace { ks, max_k, shape, families: Vec::new(), is_factor_only, criterion })
 }
 
 /// The largest K whose covariances are within the limit, or an error if that is under `min_k`.
@@ -160,7 +164,7 @@ fn supports_full(data: &TrainingData, k: usize) -> bool {
 
 pub fn resolve_options(
     data: &TrainingData,
-    space: &SelectionSpace,
+    space: &ModelSpace,
     settings: &Settings,
 ) -> Result<EmOptions> {
     let k = *space.ks.start();

@@ -176,6 +176,8 @@ pub struct Settings {
     pub auto_family: bool,
     /// Columns with a family of their own.
     pub family_groups: Vec<FamilyGroup>,
+    /// Columns whose logarithms a Gaussian or Student-t family describes, jointly with the other columns.
+    pub log: Vec<String>,
     /// The degrees of freedom of every Student-t component. By default each estimates its own.
     pub df: Option<f64>,
     /// One turn of an angle, for the von Mises family. By default 360.
@@ -198,7 +200,7 @@ pub struct Settings {
     pub clusters: Option<Clusters>,
     /// By default accelerated EM.
     pub algorithm: Option<Algorithm>,
-    /// By default BIC, or AIC for text.
+    /// By default the smoothed criterion, or BIC if `k` or `starts` is given, or AIC for text.
     pub criterion: Option<Criterion>,
     /// By default a mix.
     pub init: Option<Init>,
@@ -352,6 +354,13 @@ impl Settings {
                 Setting::Start,
                 "the model file gives the families",
             ),
+            (
+                self.criterion == Some(Criterion::Smoothed) && self.starts.is_some(),
+                Setting::Criterion,
+                Setting::Starts,
+                "the smoothed criterion makes starts of its own",
+            ),
+            (has_start && !self.log.is_empty(), Setting::Log, Setting::Start, "the model file gives the logarithms"),
             (has_start && self.init.is_some(), Setting::Init, Setting::Start, one_start),
             (has_start && self.starts > Some(1), Setting::Starts, Setting::Start, one_start),
             (has_test && self.selection.labels.is_some(), Setting::TestK, Setting::Labels, free_fits),

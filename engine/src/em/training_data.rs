@@ -146,6 +146,28 @@ impl TrainingData {
         Scores::new(&MixtureDensities::new(&self.family, parameters), &self.rows, &rows)
     }
 
+    /// The rows of `dataset`, which are a sample of these, with the profiles of the whole table.
+    pub fn with_sample(&self, dataset: &Dataset) -> Result<Self, RowError> {
+        let sample = Self::from_dataset(dataset, self.family.clone())?;
+        Ok(Self { profiles: self.profiles.clone(), overall: self.overall.clone(), ..sample })
+    }
+
+    /// The same rows under a family that encodes them alike.
+    pub fn with_family(&self, family: Arc<ProductFamily>) -> Self {
+        Self { family, ..self.clone() }
+    }
+
+    /// The same rows, with their weights scaled down to a total of at most `max_weight`.
+    pub fn limit_weight(&self, max_weight: f64) -> Self {
+        let factor = max_weight / self.total_weight;
+        if factor < 1.0 { self.with_weights(self.list_weights().map(|weight| factor * weight).collect()) } else { self.clone() }
+    }
+
+    /// The same rows with a known class for each index.
+    pub fn with_labels(&self, labels: &[usize], class_count: usize) -> Self {
+        Self { labels: Some(Arc::new(labels.iter().map(|&label| label as u32).collect())), class_count, ..self.clone() }
+    }
+
     pub fn without_labels(&self) -> Self {
         Self { labels: None, class_count: 0, ..self.clone() }
     }

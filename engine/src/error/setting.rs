@@ -38,6 +38,7 @@ declare_settings! {
 
     K = "k",
     Family = "family",
+    Log = "log",
     Df = "df",
     Period = "period",
     Censor = "censor",

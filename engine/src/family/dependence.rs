@@ -44,7 +44,7 @@ impl Dependences {
     }
 
     /// `floors` has the variance floor of each column that is wider than its floor.
-    pub(super) fn find(columns: &[Numbers], floors: &[Option<f64>], scale: Scale) -> Self {
+    pub(super) fn find(columns: &[Numbers], floors: &[Option<f64>], scales: &[Scale]) -> Self {
         let wide: Vec<usize> = (0..columns.len()).filter(|&j| floors[j].is_some()).collect();
         if !(2..=MAX_COLUMNS).contains(&wide.len()) {
             return Self::default();
@@ -54,7 +54,7 @@ impl Dependences {
         if rows.len() <= 2 * wide.len() {
             return Self::default();
         }
-        let cell = |i: usize, j: usize| scale.to_position(columns[wide[j]][rows[i % rows.len()]]);
+        let cell = |i: usize, j: usize| scales[wide[j]].to_position(columns[wide[j]][rows[i % rows.len()]]);
         // Rows are compared with the next but one as well, in case two groups take turns.
         let mut steps = DMatrix::from_fn(rows.len(), wide.len(), |i, j| cell(i + 1 + i % 2, j) - cell(i, j));
         let mut units = Vec::new();

@@ -19,6 +19,10 @@ pub struct GroupLayout {
     pub predictors: Option<Predictors>,
     /// Whether these are the indicators of point masses in the other groups' columns, and no columns of their own.
     pub has_point_masses: bool,
+    /// The ascending indices of the columns whose logarithms a Gaussian or Student-t family describes.
+    pub log_columns: Vec<usize>,
+    /// While models are compared, the variance of the noise that blurs each column of such a family. Otherwise empty.
+    pub smoothing: Vec<f64>,
 }
 
 impl GroupLayout {
@@ -32,7 +36,14 @@ impl GroupLayout {
             has_intervals: false,
             predictors: None,
             has_point_masses: false,
+            log_columns: Vec::new(),
+            smoothing: Vec::new(),
         }
+    }
+
+    /// The scale of a column, in a family whose other columns are on `default_scale`.
+    pub fn get_scale(&self, column: usize, default_scale: Scale) -> Scale {
+        if self.log_columns.binary_search(&column).is_ok() { Scale::Logarithmic } else { default_scale }
     }
 
     pub fn get_response(&self) -> Option<&str> {

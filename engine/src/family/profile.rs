@@ -40,11 +40,12 @@ pub struct Profile {
 
 impl Profile {
     /// Profiles the rows of positive weight, or their logarithms.
-    pub fn new(columns: &[Numbers], weights: Option<&[f64]>, scale: Scale) -> Self {
-        let mut profiles: Vec<_> = map_parallel(columns, |column| ColumnProfile::new(column, weights, scale));
+    pub fn new(columns: &[Numbers], weights: Option<&[f64]>, get_scale: impl Fn(usize) -> Scale) -> Self {
+        let scales: Vec<Scale> = (0..columns.len()).map(get_scale).collect();
+        let mut profiles = map_parallel(columns.iter().zip(&scales), |(column, &scale)| ColumnProfile::new(column, weights, scale));
         let floors: Vec<_> =
             profiles.iter().map(|column| (!column.is_flat()).then_some(column.floor)).collect();
-        let dependences = Dependences::find(columns, &floors, scale);
+        let dependences = Dependences::find(columns, &floors, &scales);
         for column in profiles.iter_mut().filter(|_| dependences.exact) {
             column.floor = column.floor.max(MIN_COLLINEAR_VARIANCE_FRACTION * column.variance);
         }
@@ -174,7 +175,7 @@ mod tests {
     use super::*;
 
     fn profile(columns: Vec<Vec<f64>>) -> Profile {
-        Profile::new(&columns.into_iter().map(Arc::new).collect::<Vec<_>>(), None, Scale::Linear)
+        Profile::new(&columns.into_iter().map(Arc::new).collect::<Vec<_>>(), None, |_| Scale::Linear)
     }
 
     #[test]

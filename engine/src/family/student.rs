@@ -202,6 +202,10 @@ impl Kernel for StudentKernel<'_> {
         self.gaussian.restrict_to(components);
     }
 
+    fn get_shared_term(&self) -> Option<&BlockBuffer> {
+        self.gaussian.get_shared_term()
+    }
+
     fn accumulate_statistics(&mut self, block: &Block, responsibilities: &[BlockBuffer], is_active: &[bool]) {
         for k in (0..self.parameters.len()).filter(|&k| is_active[k]) {
             dispatch!(get_simd_level(), simd => self.weigh_rows(simd, k, &responsibilities[k], block.padded_len()));
@@ -268,7 +272,7 @@ impl Family for Student {
     }
 
     fn prepare_densities(&self, parameters: &[StudentParameters]) -> Vec<Factorization> {
-        parameters.iter().map(|own| Factorization::new(&own.gaussian)).collect()
+        parameters.iter().map(|own| Factorization::new(&own.gaussian).with_smoothing(&self.gaussian.smoothing)).collect()
     }
 
     fn create_kernel<'a>(
@@ -279,7 +283,7 @@ impl Family for Student {
     ) -> impl Kernel<Statistics = StudentStatistics> + 'a {
         let (k, dimension) = (parameters.len(), self.gaussian.columns.len() as f64);
         StudentKernel {
-            gaussian: GaussianKernel::new(parameters, factorizations, rows, false),
+            gaussian: GaussianKernel::new(parameters, factorizations, rows, &self.gaussian.scales),
             parameters,
             factorizations,
             dimension,

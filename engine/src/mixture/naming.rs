@@ -39,7 +39,7 @@ impl Model {
     #[doc(hidden)]
     pub fn summarize_entry(&self, moments: &Moments, entry: usize) -> (f64, Option<f64>) {
         let properties = self.product.groups[self.product.locate_entry(entry).0].properties;
-        let to_data_units = |position| properties.scale.to_data_units(position);
+        let to_data_units = |position| self.product.get_scale(entry).to_data_units(position);
         (
             to_data_units(moments.mean[entry]),
             properties.has_dispersion.then(|| to_data_units(moments.deviation(entry))),

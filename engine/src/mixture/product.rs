@@ -52,7 +52,7 @@ impl RowError {
         };
         match self.family {
             _ if value.abs() > 1e140 => error.with_remedy("try other units"),
-            FamilyKind::Gaussian => error.into(),
+            FamilyKind::Gaussian | FamilyKind::StudentT => error.into(),
             _ => error.with_remedy(remedy!["fit with ", (Setting::Family, FamilyKind::Gaussian)]),
         }
     }
@@ -65,6 +65,9 @@ impl ProductFamily {
         for group in &spec.groups {
             let family = (group.family.create_family(&group.layout))
                 .map_err(|reason| format!("the {} family {reason}", group.family))?;
+            if !group.layout.log_columns.is_empty() && !group.can_take_logarithms() {
+                return Err(format!("the {} family cannot describe the logarithms of these columns", group.family));
+            }
             let start = groups.last().map_or(0, |previous| previous.entries.end);
             let entries = start..start + group.layout.schema.count_entries();
             groups.push(Group { properties: family.get_properties(), family, entries });
@@ -119,7 +122,12 @@ impl ProductFamily {
     }
 
     pub fn get_scale(&self, entry: usize) -> Scale {
-        self.groups[self.locate_entry(entry).0].properties.scale
+        let (group, column) = self.locate_entry(entry);
+        self.spec.groups[group].layout.get_scale(column, self.groups[group].properties.scale)
+    }
+
+    pub fn has_logarithms(&self) -> bool {
+        (0..self.count_entries()).any(|entry| self.get_scale(entry) == Scale::Logarithmic)
     }
 
     pub fn encode_rows(&self, features: &[Features]) -> Result<RowSet, RowError> {

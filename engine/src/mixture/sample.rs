@@ -34,13 +34,14 @@ impl Model {
         for (group, own) in self.product.groups.iter().zip(&parameters.groups) {
             let mut features = group.family.sample_rows(own, &sources, rng);
             if let (Some(ranges), Features::Numbers(columns)) = (&parameters.noise_ranges, &mut features) {
-                for (column, &[low, high]) in columns.iter_mut().zip(&ranges[group.entries.clone()]) {
+                for (column, entry) in columns.iter_mut().zip(group.entries.clone()) {
+                    let ([low, high], scale) = (ranges[entry], self.product.get_scale(entry));
                     for (value, _) in Arc::make_mut(&mut column.values)
                         .iter_mut()
                         .zip(&components)
                         .filter(|(_, own)| **own == k)
                     {
-                        *value = group.properties.scale.to_data_units(rng.random_range(low..=high));
+                        *value = scale.to_data_units(rng.random_range(low..=high));
                     }
                 }
             }

@@ -10,6 +10,28 @@ pub struct GroupSpec {
     pub layout: GroupLayout,
 }
 
+impl GroupSpec {
+    /// Whether the family takes [`GroupLayout::log_columns`].
+    pub fn can_take_logarithms(&self) -> bool {
+        matches!(self.family, FamilyKind::Gaussian | FamilyKind::StudentT)
+            && !self.layout.is_incomplete()
+            && self.layout.predictors.is_none()
+    }
+
+    /// Describes the logarithms of the columns at these ascending indices. A Gaussian of all of them is the lognormal.
+    pub fn set_log_columns(&mut self, indices: Vec<usize>) {
+        if self.family == FamilyKind::Gaussian && indices.len() == self.layout.schema.columns().len() {
+            (self.family, self.layout.log_columns) = (FamilyKind::Lognormal, Vec::new());
+        } else {
+            self.layout.log_columns = indices;
+        }
+    }
+
+    pub fn list_log_columns(&self) -> Vec<String> {
+        self.layout.log_columns.iter().map(|&index| self.layout.schema.columns()[index].clone()).collect()
+    }
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub struct ModelSpec {
     /// At least one.
@@ -59,6 +81,11 @@ impl ModelSpec {
     /// The names of the table's columns that the groups describe.
     pub fn list_columns(&self) -> Vec<String> {
         self.list_column_groups().flat_map(|group| group.layout.schema.columns()).cloned().collect()
+    }
+
+    /// The columns whose logarithms are described beside others' values, or by a Student-t.
+    pub fn list_log_columns(&self) -> Vec<String> {
+        self.groups.iter().flat_map(GroupSpec::list_log_columns).collect()
     }
 
     pub fn list_schemas(&self) -> Vec<Schema> {

@@ -9,7 +9,7 @@ use crate::family::{DEGREES_OF_FREEDOM, FamilyKind, GroupLayout, Keys, check_ran
 use crate::mixture::GroupSpec;
 
 /// A change that an earlier reader would misread raises this.
-pub const LATEST_FORMAT: u64 = 2;
+pub const LATEST_FORMAT: u64 = 3;
 
 /// The `family` of a model of several groups.
 pub const MIXED_FAMILY: &str = "mixed";
@@ -62,12 +62,15 @@ pub struct GroupKeys {
     period: Option<f64>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     point_masses: bool,
+    /// The columns whose parameters are those of their logarithms.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    log: Vec<String>,
     #[serde(flatten)]
     observation: Observation,
 }
 
 impl GroupKeys {
-    pub fn from_spec(GroupSpec { family, layout }: &GroupSpec) -> Self {
+    pub fn from_spec(spec @ GroupSpec { family, layout }: &GroupSpec) -> Self {
         let mut keys = Self {
             response: layout.get_response().map(str::to_owned),
             predictors: layout.predictors.clone(),
@@ -75,6 +78,7 @@ impl GroupKeys {
             fixed_df: layout.df,
             period: layout.period,
             point_masses: layout.has_point_masses,
+            log: spec.list_log_columns(),
             observation: layout.observation.clone(),
             ..Self::new(family.name(), layout.schema.columns())
         };
@@ -135,6 +139,10 @@ impl GroupKeys {
         if self.trials > Some(1 << 40) {
             return Err("its trials are too many".to_owned());
         }
+        let log_columns: Vec<usize> = (0..self.columns.len()).filter(|&index| self.log.contains(&self.columns[index])).collect();
+        if log_columns.len() < self.log.len() {
+            return Err("its log must name some of its columns, each once".to_owned());
+        }
         Ok(GroupSpec {
             family,
             layout: GroupLayout {
@@ -143,6 +151,7 @@ impl GroupKeys {
                 df: self.fixed_df,
                 period: self.period,
                 has_point_masses: self.point_masses,
+                log_columns,
                 observation: self.observation.clone(),
                 ..GroupLayout::new(schema)
             },

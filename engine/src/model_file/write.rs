@@ -3,8 +3,9 @@
 use serde_json::{Value, json};
 
 use super::formatter::format_json;
-use super::keys::{GroupKeys, LATEST_FORMAT, MIXED_FAMILY, ModelKeys};
+use super::keys::{GroupKeys, MIXED_FAMILY, ModelKeys};
 use crate::analysis::Fit;
+use crate::cluster::Verdict;
 use crate::family::{FamilyKind, Keys};
 use crate::mixture::{CutOff, MixtureParameters, Model};
 use crate::search::{Interval, KTest, Uncertainty};
@@ -45,8 +46,10 @@ impl Model {
             && self.response().is_none()
             && FORMAT_1_FAMILIES.contains(&specs[0].family)
             && specs[0].layout.observation == Default::default();
+        let has_log_columns = !self.product.spec.list_log_columns().is_empty();
+        let format = if has_log_columns { 3 } else if is_format_1 { 1 } else { 2 };
         json!(ModelKeys {
-            format: if is_format_1 { 1 } else { LATEST_FORMAT },
+            format,
             group,
             groups,
             covariates,
@@ -124,7 +127,9 @@ impl Fit {
                 without_nulls(json!({
                     "k": own.k, "family": own.product.spec.format_families(),
                     "covariance": own.product.any(|properties| properties.has_covariance_type).then(|| own.shape.name()), "log_likelihood": own.log_likelihood,
-                    "parameters": own.parameters, "bic": own.bic, "aic": own.aic, "icl": own.icl, "sound": own.sound,
+                    "parameters": own.parameters, "bic": own.bic, "aic": own.aic, "icl": own.icl,
+                    "smoothed": own.smoothed,
+                    "log": Some(own.product.spec.list_log_columns()).filter(|names| !names.is_empty()), "sound": own.sound,
                     "eligible": (!own.eligible).then_some(false),
                 }))
             })
@@ -164,6 +169,7 @@ impl Fit {
                 "starts": tally.starts, "dropped": tally.dropped, "moves": tally.moves,
                 "improvements": tally.improvements, "sampled_rows": tally.sampled_rows,
             })),
+            "verdict": self.verdict.map(Verdict::name),
             "agreement": self.agreement.as_ref().map(|agreement| agreement.index),
             "stability": self.stability.map(|stability| stability.index),
             "test_k": self.k_test.as_ref().map(format_test),

@@ -185,7 +185,7 @@ pub fn run_bootstrap(
 }
 
 /// The rows with the weights of one bootstrap resample.
-pub(super) fn resample_rows(data: &TrainingData, rng: &mut SeededRng) -> TrainingData {
+pub fn resample_rows(data: &TrainingData, rng: &mut SeededRng) -> TrainingData {
     let (mut counts, row_count) = (vec![0.0; data.len()], data.total_weight.round().max(1.0) as u64);
     if data.list_weights().all(|weight| weight == 1.0) {
         (0..row_count).for_each(|_| counts[rng.random_range(0..data.len())] += 1.0);
@@ -279,7 +279,7 @@ fn compute_likelihood_ratio(
     watch: &Watch,
 ) -> Result<f64> {
     let null = Trial::run_from(solver, start, NO_PRUNING, watch)?.run;
-    let additions = MoveGenerator::new(&null, &mut create_stream(seed, 6)).propose_additions(seed, watch)?;
+    let additions = MoveGenerator::new(&null, &mut create_stream(seed, 6)).propose_additions(1, seed, watch)?;
     let mut search = MultistartSearch::new(
         Initializer::new(solver),
         start.k() + 1,

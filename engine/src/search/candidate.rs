@@ -19,12 +19,25 @@ declare_choice! {
         Aic = "aic",
         /// BIC with each row given to its likeliest component, which favours components that do not overlap.
         Icl = "icl",
+        /// BIC on a sample whose rows are blurred by noise, so that neither thin shapes nor more rows add components.
+        Smoothed = "smoothed",
     }
 }
 
 impl Criterion {
+    /// Its name in a sentence or a heading.
+    #[doc(hidden)]
+    pub fn get_label(self) -> &'static str {
+        match self {
+            Self::Bic => "BIC",
+            Self::Aic => "AIC",
+            Self::Icl => "ICL",
+            Self::Smoothed => "smoothed BIC",
+        }
+    }
+
     /// What one more parameter costs.
-    pub(super) fn get_penalty(self, rows: f64) -> f64 {
+    pub(crate) fn get_penalty(self, rows: f64) -> f64 {
         if self == Self::Aic { 2.0 } else { rows.ln() }
     }
 
@@ -55,6 +68,12 @@ pub struct Candidate {
     pub aic: f64,
     /// See [`Criterion::Icl`].
     pub icl: f64,
+    /// See [`Criterion::Smoothed`]; only if that chose the model.
+    pub smoothed: Option<f64>,
+    /// True if it was not run to convergence on all the rows, so that its model can reach a higher log L.
+    pub is_lower_bound: bool,
+    /// What is added to its score, so that it compares with those of other families.
+    pub(crate) handicap: f64,
     /// False if only spurious fits were found, which puts it behind every sound candidate.
     pub sound: bool,
     /// False if it is sound, but has a component of a row or two that is no reason to choose its K.
@@ -86,6 +105,9 @@ impl Candidate {
             bic: run.bic(),
             aic: 2.0 * (run.parameters() as f64 - run.log_likelihood()),
             icl: run.bic() + 2.0 * (hard.log_likelihood - hard.objective),
+            smoothed: None,
+            is_lower_bound: false,
+            handicap: 0.0,
             sound: true,
             eligible: true,
             mixture: run.mixture().clone(),
@@ -107,6 +129,7 @@ impl Candidate {
             Criterion::Bic => self.bic,
             Criterion::Aic => self.aic,
             Criterion::Icl => self.icl,
+            Criterion::Smoothed => self.smoothed.unwrap_or(self.bic),
         }
     }
 
@@ -115,7 +138,7 @@ impl Candidate {
     #[doc(hidden)]
     pub fn compare(&self, other: &Self, criterion: Criterion) -> std::cmp::Ordering {
         let get_rank =
-            |own: &Self| Rank::new(own.is_acceptable(), -own.score(criterion) - 1e-3 * own.parameters as f64);
+            |own: &Self| Rank::new(own.is_acceptable(), -own.score(criterion) - own.handicap - 1e-3 * own.parameters as f64);
         get_rank(self).compare_descending(&get_rank(other))
     }
 }

@@ -61,12 +61,17 @@ pub struct SearchConfig {
 
     /// An open range of K ends this far past the best, since a criterion can rise once and then fall again.
     pub k_lookahead: usize,
-    /// The fraction of a full search that each K gets at first, for tables and for text.
-    pub scout_fraction: [f64; 2],
-    /// Candidates this close to the leader get a real search, since a quick fit can fall short by as much...
+    /// The effort of the smoothed criterion, whose optima are few and broad, and that of the others.
+    pub quick_effort: Effort,
+    pub full_effort: Effort,
+    /// Text gets no moves, so each K gets this fraction of the starts of a full search.
+    pub text_sweep_fraction: f64,
+    /// Candidates this close to the leader get a real search, since a quick fit can fall short by as much.
     pub contender_margin: f64,
-    /// ...but only so many.
-    pub max_contenders: usize,
+    /// The lead over the Gaussian that another family needs: very strong evidence (Kass and Raftery, 1995).
+    pub family_lead: f64,
+    /// A column's logarithm competes if it gains this much log L a row in one component, as a skewness of about 0.8 does.
+    pub min_log_gain: f64,
     /// From this cost an iteration, a candidate far behind is not run to its end...
     pub pruned_iteration_cost: f64,
     /// ...and from this one, covariance types that did badly with K − 1 are not tried.
@@ -78,7 +83,47 @@ pub struct SearchConfig {
     pub min_component_rows: f64,
 
     pub degeneracy: DegeneracyThresholds,
+
+    /// The smoothed criterion's sample has this many cells, and from `min_sample_rows` to `search_rows` rows. Its size is
+    /// what keeps the answer from growing with the table.
+    pub sample_cells: usize,
+    pub min_sample_rows: usize,
+    /// Its noise has this fraction of the squared distance from a row to its neighbour of this rank, shared among the columns.
+    pub smoothing_fraction: f64,
+    pub neighbour_rank: usize,
+    /// A column's unit ignores this fraction of its values at each end, so that outliers do not shrink the rest.
+    pub winsorized_fraction: f64,
+    /// Wide data are smoothed, searched and merged on this many principal components.
+    pub principal_components: usize,
+    /// A fit that only ranks models or tests stability stops at this gain, or after these iterations.
+    pub quick_tolerance: f64,
+    pub quick_iterations: usize,
+
+    /// The direction between two clusters is cross-fitted over this many folds.
+    pub fold_count: usize,
+    /// The kernel's bandwidth is this times the clusters' standard deviation over the fifth root of their rows.
+    pub bandwidth_factor: f64,
+    /// Two clusters merge unless their valley is this many standard errors deep. One row that lies apart gives √2.
+    pub min_valley_depth: f64,
+    /// A valley this deep is a gap. The deepest of a few dozen in one population stays under it.
+    pub min_gap_depth: f64,
+    /// A cluster with less of the rows does not count as a division of the table.
+    pub minor_fraction: f64,
+    /// The resamples that measure stability, and the starts of each.
+    pub stability_runs: [usize; 2],
 }
+
+/// How hard the choice of a model searches. It never changes which models compete.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Effort {
+    /// The fraction of a full search that each K gets in the sweep. With 0 it gets only its few starts.
+    pub sweep_fraction: f64,
+    /// The fractions that the leader and a candidate near it then get.
+    pub search_fractions: [f64; 2],
+    /// After this many such searches, only a new leader gets one.
+    pub max_contenders: usize,
+}
+pub fn knob(name: &str, default: f64) -> f64 { std::env::var(name).ok().and_then(|text| text.parse().ok()).unwrap_or(default) }
 
 impl SearchConfig {
     const DEFAULT: Self = Self {
@@ -108,9 +153,12 @@ impl SearchConfig {
         costly_iteration_cost: 1e7,
         min_slow_passes: 24,
         k_lookahead: 3,
-        scout_fraction: [0.04, 0.2],
+        quick_effort: Effort { sweep_fraction: 0.0, search_fractions: [0.02; 2], max_contenders: 1 },
+        full_effort: Effort { sweep_fraction: 0.04, search_fractions: [0.5, 0.2], max_contenders: 10 },
+        text_sweep_fraction: 0.2,
         contender_margin: 25.0,
-        max_contenders: 10,
+        family_lead: 10.0,
+        min_log_gain: 0.05,
         pruned_iteration_cost: 4e4,
         skipped_iteration_cost: 4e5,
         wide_columns: 50,
@@ -127,11 +175,30 @@ impl SearchConfig {
             // A fifth of the width; real groups of ordinary data are seldom narrower and small as well.
             thin_variance_fraction: 1.0 / 25.0,
         },
+        sample_cells: 8192,
+        min_sample_rows: 1000,
+        smoothing_fraction: 0.15,
+        neighbour_rank: 10,
+        winsorized_fraction: 0.02,
+        principal_components: 24,
+        quick_tolerance: 0.5,
+        quick_iterations: 30,
+        fold_count: 4,
+        bandwidth_factor: 1.27,
+        min_valley_depth: 1.0,
+        min_gap_depth: 3.5,
+        minor_fraction: 0.05,
+        stability_runs: [4, 2],
     };
 
     /// Whether a row costs much, and tells much about its component.
     pub fn has_wide_rows(&self, solver: &EmSolver) -> bool {
         !solver.is_dense() && solver.family().get_covariance_dimension() > self.wide_columns
+    }
+
+    /// The size of the smoothed criterion's sample.
+    pub fn count_sample_rows(&self, column_count: usize) -> usize {
+        (self.sample_cells / column_count.max(1)).clamp(self.min_sample_rows, self.search_rows)
     }
 
     /// The fewest rows of a sample that is searched.
@@ -143,13 +210,13 @@ impl SearchConfig {
             .clamp(self.search_rows / 4, self.search_rows)
     }
 
-    #[cfg(not(feature = "ablation"))]
+    #[cfg(any())] //KNOB1
     pub fn get() -> &'static Self {
         &Self::DEFAULT
     }
 
     /// For `cargo bench --bench ablation --features ablation`: `EMSCOPE_SEARCH` is a JSON object of overrides.
-    #[cfg(feature = "ablation")]
+    //KNOB2
     pub fn get() -> &'static Self {
         static CONFIG: std::sync::LazyLock<SearchConfig> = std::sync::LazyLock::new(|| {
             let overrides = std::env::var("EMSCOPE_SEARCH").unwrap_or_else(|_| "{}".to_owned());

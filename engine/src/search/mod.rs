@@ -1,10 +1,9 @@
-//! Many runs: starts, their optima, the search for the best, the choice of K and the bootstrap.
+//! Many runs: starts, their optima, the search for the best, and the bootstrap.
 
 mod annealing;
 mod basins;
 mod bootstrap;
 mod candidate;
-mod clusters;
 mod config;
 mod diagnostics;
 mod exchanges;
@@ -16,24 +15,25 @@ mod moves;
 mod multistart;
 mod optima;
 mod plateau;
+mod point_cloud;
 mod responsibilities;
 mod result;
 mod schedule;
-mod selection;
 mod starts;
 mod trial;
 
 pub use basins::{BasinCell, BasinMap, Grid, map_basins, map_objective};
-pub use bootstrap::{Interval, KTest, Uncertainty, run_bootstrap, run_k_test};
+pub use bootstrap::{Interval, KTest, Uncertainty, resample_rows, run_bootstrap, run_k_test};
 pub use candidate::{Candidate, Criterion, run_hard_e_step};
-pub use clusters::{Merge, MergeTree, Stability, assess_stability};
-pub use config::SearchConfig;
-pub use diagnostics::{ComponentDiagnostic, diagnose_components, is_sound};
+pub use config::{Effort, SearchConfig, knob};
+pub use diagnostics::{ComponentDiagnostic, diagnose_components, has_tiny_component, is_sound};
 pub use finish::finish_run;
 pub use init::{Init, Initializer, Start};
-pub use optima::{Optima, Optimum};
+pub use move_generator::MoveGenerator;
+pub use multistart::{MultistartSearch, SearchBudget};
+pub use optima::{Optima, Optimum, Rank};
+pub use point_cloud::{PointCloud, find_weighted_quantile, list_rounding_variances};
 pub use result::{InitRecord, SearchOptions, SearchResult, Tally};
-pub use schedule::find_best_fit;
-pub use selection::{SelectionSpace, select_model};
-pub use starts::{FinishedStart, run_starts};
-pub use trial::{NO_PRUNING, Trial, run_quick_fit};
+pub use schedule::{find_best_fit, list_sample_sizes};
+pub use starts::{FinishedStart, find_best_start, run_starts};
+pub use trial::{NO_PRUNING, Trial};

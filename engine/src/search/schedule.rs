@@ -38,36 +38,36 @@ pub fn find_best_fit(
     search.finish(watch)
 }
 
-/// Ever larger samples of the rows, ending with all of them. A small table has that one level.
-pub struct SubsampleSchedule(Vec<EmSolver>);
+/// The sizes of the ever larger samples that lead to all the rows. A small table has none.
+pub fn list_sample_sizes(solver: &EmSolver, k: usize) -> Vec<usize> {
+    let config = SearchConfig::get();
+    let rows_per_component = 10 * (solver.count_axes().max(1) + 10);
+    let min_rows_per_component = if config.has_wide_rows(solver) { 200 } else { 0 };
+    let min_rows = config.count_search_rows(solver).max(k * rows_per_component.max(min_rows_per_component));
+    // A level is worth its runs only if it has at most 60%, or else 25%, of the rows.
+    let levels = [(min_rows, 60), (10 * min_rows, 25)].into_iter();
+    levels.filter(|(size, percent)| 100 * size < percent * solver.data.len()).map(|(size, _)| size).collect()
+}
+
+/// A solver for each of those samples, and then one for all the rows.
+struct SubsampleSchedule(Vec<EmSolver>);
 
 impl SubsampleSchedule {
-    pub fn new(solver: &EmSolver, k: usize, seed: u64) -> Self {
-        let config = SearchConfig::get();
-        let rows_per_component = 10 * (solver.count_axes().max(1) + 10);
-        let min_rows_per_component = if config.has_wide_rows(solver) { 200 } else { 0 };
-        let min_rows =
-            config.count_search_rows(solver).max(k * rows_per_component.max(min_rows_per_component));
-        // A level is worth its runs only if it has at most 60%, or else 25%, of the rows.
-        let sizes = [(min_rows, 60), (10 * min_rows, 25)]
-            .into_iter()
-            .filter(|(size, percent)| 100 * size < percent * solver.data.len());
-        let samples = sizes.map(|(size, _)| {
-            solver.with_data(solver.data.subsample(size, &mut create_stream(seed, size as u64)))
-        });
-        Self(samples.chain([solver.clone()]).collect())
+    fn new(solver: &EmSolver, k: usize, seed: u64) -> Self {
+        let sample = |size: usize| solver.with_data(solver.data.subsample(size, &mut create_stream(seed, size as u64)));
+        Self(list_sample_sizes(solver, k).into_iter().map(sample).chain([solver.clone()]).collect())
     }
 
-    pub fn get_first(&self) -> &EmSolver {
+    fn get_first(&self) -> &EmSolver {
         &self.0[0]
     }
 
-    pub fn get_later(&self) -> &[EmSolver] {
+    fn get_later(&self) -> &[EmSolver] {
         &self.0[1..]
     }
 
     /// The size of the sample that is searched, unless that is all the rows.
-    pub fn get_sampled_rows(&self) -> Option<usize> {
+    fn get_sampled_rows(&self) -> Option<usize> {
         (self.0.len() > 1).then(|| self.get_first().data.total_weight as usize)
     }
 

@@ -1,7 +1,7 @@
 //! A trial: a run that is pruned once it plainly cannot reach the objective that it has to beat, and ended once it stays spurious.
 
 use super::config::SearchConfig;
-use super::diagnostics::{has_tiny_component, is_sound};
+use super::diagnostics::is_sound;
 use super::optima::Rank;
 use crate::em::{EmSolver, Precision, RoundsEnd, Run, Stop, Stopping, TruncatedRun, Truncation};
 use crate::error::Result;
@@ -124,10 +124,4 @@ fn get_trial_stopping(solver: &EmSolver, k: usize) -> Stopping {
         solver.stopping.tolerance.max(tolerance),
         solver.stopping.max_iterations.min(affordable_iterations),
     )
-}
-
-/// A trial from `start`, if it ends sound and with no component of a row or two.
-pub fn run_quick_fit(solver: &EmSolver, start: &MixtureParameters, watch: &Watch) -> Option<Run> {
-    let trial = Trial::run_from(solver, start, NO_PRUNING, watch).ok()?;
-    (trial.is_sound && !has_tiny_component(&trial.run)).then_some(trial.run)
 }

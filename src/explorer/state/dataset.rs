@@ -77,7 +77,7 @@ impl LoadedDataset {
         let options =
             origin.keep_artefacts(origin.base_options()).without(&["covariance"]).with("k", component_count);
         let dataset =
-            Self::new(origin.request.with_options(origin.name_family(options, family))?, origin.table())?;
+            Self::new(origin.request.with_options(origin.name_family(origin.name_layouts(options, family), family))?, origin.table())?;
         if !dataset.has_family(family) {
             return Err(UsageError::invalid_request("that model is for other columns").into());
         }
@@ -136,7 +136,8 @@ impl LoadedDataset {
             && groups[0].layout.get_response() == other_groups[0].layout.get_response()
             && groups.iter().zip(other_groups).all(|(left, right)| {
                 (left.family, &left.layout.schema) == (right.family, &right.layout.schema)
-                    && left.layout.is_incomplete() == right.layout.is_incomplete()
+                    && left.layout.log_columns == right.layout.log_columns
+ && left.layout.is_incomplete() == right.layout.is_incomplete()
             })
     }
 
@@ -248,6 +249,8 @@ impl LoadedDataset {
     /// Replaces `--family` by the values that give `family`.
     pub fn name_family(&self, options: OptionList, family: &ProductFamily) -> OptionList {
         let groups: Vec<&GroupSpec> = family.spec.list_column_groups().collect();
+        let log_columns = Some(family.spec.list_log_columns()).filter(|names| !names.is_empty());
+        let options = options.with_optional("log", log_columns.map(|names| self.format_column_list(&names)));
         if groups.iter().all(|group| group.family == groups[0].family) {
             return options.with("family", groups[0].family);
         }

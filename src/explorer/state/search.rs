@@ -9,7 +9,8 @@ use crate::analysis::Analysis;
 use crate::error::Result;
 use crate::explorer::jobs::JobContext;
 use crate::family::Shape;
-use crate::search::{Candidate, MergeTree, SearchResult};
+use crate::cluster::MergeTree;
+use crate::search::{Candidate, SearchResult};
 
 /// The options that limit a single run or a list of starts. The explorer's own searches use the defaults.
 const LIMIT_OPTIONS: [&str; 4] = ["init", "starts", "tol", "max-iter"];
@@ -109,7 +110,7 @@ pub fn run_search(
     let post_candidate = |candidate: &Candidate| {
         let mut progress = progress.lock().unwrap_or_else(PoisonError::into_inner);
         progress.candidates.retain(|known| {
-            (known.k, known.shape, known.family) != (candidate.k, candidate.shape, candidate.family)
+            (known.k, known.shape, &known.product) != (candidate.k, candidate.shape, &candidate.product)
         });
         progress.candidates.push(candidate.clone());
         context.post(progress.clone());

@@ -10,7 +10,7 @@ use crate::explorer::action::ViewAction;
 use crate::explorer::state::search::Merging;
 use crate::figure::ColorRole;
 use crate::mixture::Model;
-use crate::search::MergeTree;
+use crate::cluster::MergeTree;
 use crate::text::{format_count, format_percent};
 
 /// The cells of a row that come before its branches.

@@ -78,7 +78,7 @@ fn draw_search_summary(outcome: &SearchOutcome, mut area: Rect, surface: &mut Su
     if let Some(winner) = result.candidates.first() {
         (title, view) =
             (format!("best of {}", format_count(result.candidates.len(), "model")), ViewId::ChooseK);
-        table = TextTable::new(&[1]).with_header(["K", "", &criterion.name().to_uppercase()], surface);
+        table = TextTable::new(&[1]).with_header(["K", "", &criterion.get_label()], surface);
         for (rank, candidate) in
             result.candidates.iter().filter(|candidate| candidate.is_acceptable()).take(row_count).enumerate()
         {

@@ -191,7 +191,7 @@ impl PlotData {
                 classes[truth.codes[row] as usize].merge(&at(point, (self.sample.rows.len() as f64).recip()));
             }
         }
-        let as_generated = family.all(|properties| properties.scale == Scale::Linear)
+        let as_generated = family.all(|properties| properties.scale == Scale::Linear) && !family.has_logarithms()
             && self
                 .projections
                 .iter()
@@ -212,15 +212,9 @@ impl PlotData {
 
 /// The columns of `groups` that have an axis.
 fn list_axis_columns<'a>(family: &ProductFamily, groups: &'a [Features]) -> Vec<(&'a NumberColumn, Scale)> {
-    let scales = family
-        .groups
-        .iter()
-        .map(|group| group.properties.scale)
-        .take_while(|&scale| scale != Scale::Probability);
-    scales
-        .zip(groups)
-        .flat_map(|(scale, features)| features.number_columns().iter().map(move |column| (column, scale)))
-        .collect()
+    let scales = (0..family.count_entries()).map(|entry| family.get_scale(entry));
+    let columns = groups.iter().flat_map(Features::number_columns);
+    columns.zip(scales.take_while(|&scale| scale != Scale::Probability)).collect()
 }
 
 fn count_bins(dataset: &Dataset) -> usize {

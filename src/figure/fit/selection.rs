@@ -46,7 +46,7 @@ impl<'a> CandidateRanking<'a> {
     }
 
     pub fn name_criterion(&self) -> String {
-        self.criterion.name().to_uppercase()
+        self.criterion.get_label().to_owned()
     }
 
     /// The candidate's family, unless all candidates have the same one.

@@ -16,7 +16,7 @@ const SLIGHT_LEAD: f64 = 2.0;
 
 pub fn candidates(page: &mut Page, analysis: &Analysis, fit: &Fit) {
     let [winner, _, ..] = fit.candidates.as_slice() else { return };
-    let criterion = fit.criterion.name().to_uppercase();
+    let criterion = fit.criterion.get_label();
     let ks = || fit.candidates.iter().map(|candidate| candidate.k);
     let range = match (ks().min(), ks().max()) {
         (Some(least), Some(most)) if least < most => format!(" with K from {least} to {most}"),

@@ -164,7 +164,7 @@ fn model(page: &mut Page, analysis: &Analysis, fit: &Fit) {
     if analysis.settings.prior > Some(0.0) {
         page.paragraph("These are the posterior mode's parameters, under a conjugate prior.");
     }
-    if model.product.any(|properties| properties.scale == Scale::Logarithmic) {
+    if model.product.has_logarithms() {
         page.paragraph("log L is that of the data as given, so BIC compares with a Gaussian's.");
     }
 }

@@ -38,7 +38,10 @@ const MAX_VALUE: f64 = 1e140;
 
 pub struct Gaussian {
     pub columns: Vec<String>,
-    scale: Scale,
+    /// Of the columns that the layout gives no other.
+    default_scale: Scale,
+    pub scales: Vec<Scale>,
+    pub smoothing: Vec<f64>,
 }
 
 pub fn create_gaussian(layout: &GroupLayout) -> Result<Arc<dyn AnyFamily>, String> {
@@ -57,14 +60,12 @@ pub fn create_lognormal(layout: &GroupLayout) -> Result<Arc<dyn AnyFamily>, Stri
 
 impl Gaussian {
     pub fn new(layout: &GroupLayout, scale: Scale) -> Result<Self, String> {
-        Ok(Self { columns: get_number_columns(&layout.schema)?.to_vec(), scale })
+        let columns = get_number_columns(&layout.schema)?.to_vec();
+        let scales = (0..columns.len()).map(|column| layout.get_scale(column, scale)).collect();
+        Ok(Self { columns, default_scale: scale, scales, smoothing: layout.smoothing.clone() })
     }
 
-    fn is_logarithmic(&self) -> bool {
-        self.scale == Scale::Logarithmic
-    }
-
-    /// The M-step. `counts` are the expected rows of each component, which differ from the weights of
+        /// The M-step. `counts` are the expected rows of each component, which differ from the weights of
     /// `samples` if rows have a latent scale.
     pub fn fit_components<P: AsRef<GaussianParameters>>(
         &self,
@@ -135,7 +136,7 @@ impl Gaussian {
                             sum + loadings[j] * z
                         }),
                 };
-                column.push(self.scale.to_data_units(mean[j] + factor * deviation));
+                column.push(self.scales[j].to_data_units(mean[j] + factor * deviation));
             }
         }
         Features::from_numbers(&self.columns, columns)
@@ -177,14 +178,14 @@ impl Family for Gaussian {
 
     fn get_properties(&self) -> Properties {
         Properties {
-            scale: self.scale,
+            scale: self.default_scale,
             has_dispersion: true,
             has_covariance_type: true,
             has_exact_m_step: true,
             has_prior: true,
             has_single_precision: true,
             allows_noise: true,
-            heading: if self.is_logarithmic() {
+            heading: if self.default_scale == Scale::Logarithmic {
                 "median ×/ geometric standard deviation"
             } else {
                 "mean ± standard deviation"
@@ -193,21 +194,22 @@ impl Family for Gaussian {
     }
 
     fn encode_rows(&self, features: &Features) -> Result<Rows, SupportError> {
-        let (min, max, expected) = if self.is_logarithmic() {
-            (f64::MIN_POSITIVE, f64::MAX, "positive values")
-        } else {
-            (-MAX_VALUE, MAX_VALUE, "values under 1e140 in size")
-        };
-        check_support(features.number_columns(), expected, |value| (value >= min) & (value <= max))?;
+        for (column, scale) in features.number_columns().chunks(1).zip(&self.scales) {
+            let (min, max, expected) = match scale {
+                Scale::Logarithmic => (f64::MIN_POSITIVE, f64::MAX, "positive values"),
+                _ => (-MAX_VALUE, MAX_VALUE, "values under 1e140 in size"),
+            };
+            check_support(column, expected, |value| (value >= min) & (value <= max))?;
+        }
         Ok(Rows::from_columns(features.number_columns()))
     }
 
     fn profile_rows(&self, rows: &Rows, weights: Option<&[f64]>) -> Profile {
-        Profile::new(rows.columns(), weights, self.scale)
+        Profile::new(rows.columns(), weights, |column| self.scales[column])
     }
 
     fn prepare_densities(&self, parameters: &[GaussianParameters]) -> GaussianDensities {
-        GaussianDensities::new(parameters)
+        GaussianDensities::new(parameters, &self.smoothing)
     }
 
     fn create_kernel<'a>(
@@ -216,7 +218,7 @@ impl Family for Gaussian {
         densities: &'a GaussianDensities,
         rows: &'a Rows,
     ) -> impl Kernel<Statistics = GaussianStatistics> + 'a {
-        densities.create_pass(parameters, rows, self.is_logarithmic())
+        densities.create_pass(parameters, rows, &self.scales)
     }
 
     fn prepare_second_pass(
@@ -373,8 +375,8 @@ impl Family for Gaussian {
 
     fn impute_rows(&self, parameters: &GaussianParameters, rows: &Rows, block: &Block) -> Vec<Vec<f64>> {
         let parameters = std::slice::from_ref(parameters);
-        GaussianDensities::new(parameters)
-            .create_pass(parameters, rows, self.is_logarithmic())
+        GaussianDensities::new(parameters, &self.smoothing)
+            .create_pass(parameters, rows, &self.scales)
             .impute_rows(block)
     }
 
@@ -382,8 +384,10 @@ impl Family for Gaussian {
         &self,
         GaussianParameters { mean, covariance }: &GaussianParameters,
     ) -> Result<(), String> {
-        let max_mean = if self.is_logarithmic() { 710.0 } else { MAX_VALUE };
-        check_range(mean, "mean", -max_mean..=max_mean)?;
+        for (mean, &scale) in mean.chunks(1).zip(&self.scales) {
+            let max_mean = if scale == Scale::Logarithmic { 710.0 } else { MAX_VALUE };
+            check_range(mean, "mean", -max_mean..=max_mean)?;
+        }
         check_range(&covariance.variances().collect::<Vec<_>>(), "variances", 1e-300..=1e290)?;
         let noise = covariance.as_low_rank().map_or(&[][..], LowRankMatrix::noise);
         if let Some((noise, _)) =
@@ -443,7 +447,7 @@ impl SearchMoves for Gaussian {
     }
 
     fn get_point(&self, rows: &Rows, row: usize) -> Vec<f64> {
-        rows.columns().iter().map(|column| self.scale.to_position(column[row])).collect()
+        rows.columns().iter().zip(&self.scales).map(|(column, scale)| scale.to_position(column[row])).collect()
     }
 
     fn match_moments(&self, _: &GaussianParameters, moments: Moments) -> GaussianParameters {

@@ -7,6 +7,7 @@ use super::parameters::{Factorization, GaussianParameters};
 use super::scatter::{ScatterWorkspace, WeightedBlock};
 use super::single_precision::SinglePrecisionPass;
 use crate::data::Numbers;
+use crate::family::layout::Scale;
 use crate::family::profile::Profile;
 use crate::family::rows::{Block, Rows};
 use crate::family::traits::{Kernel, SinglePrecisionBlock};
@@ -23,6 +24,7 @@ pub struct GaussianKernel<'a, P> {
     parameters: &'a [P],
     factorizations: &'a [Factorization],
     columns: &'a [Numbers],
+    pub(super) scales: &'a [Scale],
     /// The block, with a buffer for each column.
     pub(super) x: Vec<BlockBuffer>,
     /// −Σ ln x, which makes a lognormal likelihood that of the data as given.
@@ -50,7 +52,7 @@ impl<'a, P: AsRef<GaussianParameters>> GaussianKernel<'a, P> {
         parameters: &'a [P],
         factorizations: &'a [Factorization],
         rows: &'a Rows,
-        is_logarithmic: bool,
+        scales: &'a [Scale],
     ) -> Self {
         let columns = rows.columns();
         let is_diagonal = parameters.iter().all(|own| own.as_ref().covariance.is_diagonal());
@@ -58,8 +60,9 @@ impl<'a, P: AsRef<GaussianParameters>> GaussianKernel<'a, P> {
             parameters,
             factorizations,
             columns,
+            scales,
             x: vec![BlockBuffer::ZERO; columns.len()],
-            jacobian: is_logarithmic.then(|| Box::new(BlockBuffer::ZERO)),
+            jacobian: scales.contains(&Scale::Logarithmic).then(|| Box::new(BlockBuffer::ZERO)),
             mask: MissingMask::default(),
             conditionals: Vec::new(),
             candidates: (0..parameters.len()).collect(),
@@ -91,7 +94,7 @@ impl<'a, P: AsRef<GaussianParameters>> GaussianKernel<'a, P> {
         }
         if let Some(jacobian) = &mut self.jacobian {
             jacobian.fill(0.0);
-            for buffer in &mut self.x {
+            for (buffer, _) in self.x.iter_mut().zip(self.scales).filter(|(_, scale)| **scale == Scale::Logarithmic) {
                 let values = &mut buffer[..block.padded_len()];
                 take_logarithms(values, f64::MIN_POSITIVE);
                 jacobian
@@ -123,7 +126,7 @@ impl<'a, P: AsRef<GaussianParameters>> GaussianKernel<'a, P> {
                 }
                 factorization.whitener.write_log_densities(
                     &self.x,
-                    get_constant(k),
+                    get_constant(k) - factorization.smoothing_distance / 2.0,
                     rows.clone(),
                     &mut out[k],
                 );
@@ -188,14 +191,15 @@ impl<'a, P: AsRef<GaussianParameters>> GaussianKernel<'a, P> {
     /// For each row, the first component's mean of each column given the observed cells.
     pub fn impute_rows(mut self, block: &Block) -> Vec<Vec<f64>> {
         self.write_distances(block, |_| 0.0, &mut [BlockBuffer::ZERO]);
-        if self.jacobian.is_some() {
-            // The mean of a lognormal is exp(μ + σ²/2).
-            self.conditionals
-                .iter()
-                .for_each(|conditional| self.mask.add_half_variances(conditional, &mut self.x));
-            self.x.iter_mut().flat_map(|buffer| buffer.iter_mut()).for_each(|value| *value = value.exp());
+        for conditional in &self.conditionals {
+            self.mask.add_half_variances(conditional, self.scales, &mut self.x);
         }
-        (0..block.len()).map(|row| self.x.iter().map(|buffer| buffer[row]).collect()).collect()
+        self.list_rows_in_data_units(block)
+    }
+
+    pub(super) fn list_rows_in_data_units(&self, block: &Block) -> Vec<Vec<f64>> {
+        let get_row = |row: usize| self.x.iter().zip(self.scales).map(move |(buffer, scale)| scale.to_data_units(buffer[row]));
+        (0..block.len()).map(|row| get_row(row).collect()).collect()
     }
 }
 
@@ -256,6 +260,7 @@ impl<P: AsRef<GaussianParameters>> Kernel for GaussianKernel<'_, P> {
             sums.mean.iter_mut().for_each(|sum| *sum /= sums.weight);
             sums.covariance.scale(sums.weight.recip());
             sums.covariance.add_outer_product(-1.0, &sums.mean);
+            sums.covariance.add_to_diagonal(&factorization.smoothing);
             sums.mean.iter_mut().zip(&factorization.origin).for_each(|(shift, origin)| *shift += origin);
         }
         self.sums

@@ -12,6 +12,7 @@ use nalgebra::{Const, DefaultAllocator, Dim, Dyn, OMatrix, allocator::Allocator}
 
 use super::parameters::{Factorization, GaussianParameters};
 use super::whitener::combine_columns;
+use crate::family::layout::Scale;
 use crate::numeric::CovarianceMatrix;
 use crate::numeric::simd::{BlockBuffer, PADDING_ROWS, has_nan};
 
@@ -168,11 +169,11 @@ impl MissingMask {
         })
     }
 
-    /// Adds half of its conditional variance to each missing cell.
-    pub fn add_half_variances(&self, conditional: &Conditional, x: &mut [BlockBuffer]) {
+    /// Adds half of its conditional variance to each missing logarithm: the mean of a lognormal is exp(μ + σ²/2).
+    pub fn add_half_variances(&self, conditional: &Conditional, scales: &[Scale], x: &mut [BlockBuffer]) {
         for (rows, missing, covariance) in self.list_covariances(conditional) {
             let stride = if conditional.is_diagonal { 1 } else { missing.len() + 1 };
-            for (&j, variance) in missing.iter().zip(covariance.iter().step_by(stride)) {
+            for (&j, variance) in missing.iter().zip(covariance.iter().step_by(stride)).filter(|(j, _)| scales[**j] == Scale::Logarithmic) {
                 x[j][rows.clone()].iter_mut().for_each(|cell| *cell += variance / 2.0);
             }
         }

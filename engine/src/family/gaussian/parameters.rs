@@ -40,6 +40,10 @@ pub struct Factorization {
     pub log_normalizer: f64,
     /// The point that sums are taken about: the mean, unless that proved to be far from the rows.
     pub origin: Vec<f64>,
+    /// The variances D of the noise that blurs each row, if any.
+    pub smoothing: Vec<f64>,
+    /// tr(Σ⁻¹D), which that noise adds to the expected squared distance of a row.
+    pub smoothing_distance: f64,
     precision: OnceLock<DMatrix<f64>>,
 }
 
@@ -53,7 +57,11 @@ impl Factorization {
             (Whitener::from_triangle(mean, inverse), log_determinant)
         };
         let log_normalizer = -0.5 * (d as f64 * TAU.ln() + log_determinant);
-        Self { whitener, log_normalizer, origin: mean.clone(), precision: OnceLock::new() }
+        Self { whitener, log_normalizer, origin: mean.clone(), smoothing: Vec::new(), smoothing_distance: 0.0, precision: OnceLock::new() }
+    }
+
+    pub fn with_smoothing(self, variances: &[f64]) -> Self {
+        Self { smoothing_distance: self.whitener.compute_trace(variances), smoothing: variances.to_vec(), ..self }
     }
 
     /// Σ⁻¹, which only rows with missing cells need.

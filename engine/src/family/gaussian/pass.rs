@@ -4,6 +4,7 @@ use super::factors::{FactorDensities, FactorKernel};
 use super::kernel::GaussianKernel;
 use super::parameters::{Factorization, GaussianParameters};
 use super::statistics::GaussianStatistics;
+use crate::family::layout::Scale;
 use crate::family::profile::Profile;
 use crate::family::rows::{Block, Rows};
 use crate::family::traits::{Kernel, SinglePrecisionBlock};
@@ -20,23 +21,25 @@ pub enum GaussianPass<'a> {
 }
 
 impl GaussianDensities {
-    pub fn new(parameters: &[GaussianParameters]) -> Self {
+    /// `smoothing` has no effect on factor-analytic covariances.
+    pub fn new(parameters: &[GaussianParameters], smoothing: &[f64]) -> Self {
+        let factorize = |component| Factorization::new(component).with_smoothing(smoothing);
         FactorDensities::new(parameters)
-            .map_or_else(|| Self::Direct(parameters.iter().map(Factorization::new).collect()), Self::Factors)
+            .map_or_else(|| Self::Direct(parameters.iter().map(factorize).collect()), Self::Factors)
     }
 
     pub fn create_pass<'a>(
         &'a self,
         parameters: &'a [GaussianParameters],
         rows: &'a Rows,
-        is_logarithmic: bool,
+        scales: &'a [Scale],
     ) -> GaussianPass<'a> {
         match self {
             Self::Direct(own) => {
-                GaussianPass::Direct(GaussianKernel::new(parameters, own, rows, is_logarithmic))
+                GaussianPass::Direct(GaussianKernel::new(parameters, own, rows, scales))
             }
             Self::Factors(own) => {
-                GaussianPass::Factors(FactorKernel::new(parameters, own, rows, is_logarithmic))
+                GaussianPass::Factors(FactorKernel::new(parameters, own, rows, scales))
             }
         }
     }

@@ -45,6 +45,11 @@ impl Whitener {
         (Whitener::new(entries, mean), rounding)
     }
 
+    /// tr(WᵀW D) for the diagonal matrix D of `variances`; 0 if there are none.
+    pub fn compute_trace(&self, variances: &[f64]) -> f64 {
+        self.entries.iter().zip(variances.iter().cycle()).map(|(entry, variance)| entry * entry * variance).sum()
+    }
+
     /// The reciprocal of each column's standard deviation, given the columns before it.
     pub fn list_diagonal(&self) -> impl Iterator<Item = f64> {
         let stride = if self.form == Form::LowerTriangle { self.shifts.len() + 1 } else { 1 };

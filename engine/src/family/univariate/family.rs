@@ -26,6 +26,7 @@ struct Univariate<D> {
     description: Description,
     columns: Vec<String>,
     has_intervals: bool,
+    censoring: Option<crate::data::Limits>,
     /// Values outside this range were never recorded. A component is then the truncated distribution.
     truncation: Option<[f64; 2]>,
 }
@@ -41,6 +42,7 @@ pub fn create_univariate(
         description,
         columns,
         has_intervals: layout.has_intervals,
+        censoring: layout.observation.censoring,
         truncation,
     }))
 }
@@ -154,6 +156,9 @@ impl<D: Distribution> Family for Univariate<D> {
         let [low, high] = self.truncation.unwrap_or([f64::NEG_INFINITY, f64::INFINITY]);
         let mut encoded = Vec::new();
         for column in features.number_columns() {
+            // A family that competes for exact values can take those at its edge as intervals.
+            let censored = self.censoring.filter(|_| column.bounds.is_none() && self.has_intervals).map(|limits| column.censor(limits));
+            let column = censored.as_ref().unwrap_or(column);
             let is_exact = |row: usize| column.get_interval(row).is_none();
             let exact_values = || {
                 Arc::new(
@@ -209,7 +214,7 @@ impl<D: Distribution> Family for Univariate<D> {
 
     fn profile_rows(&self, rows: &Rows, weights: Option<&[f64]>) -> Profile {
         let values: Vec<_> = rows.columns().iter().step_by(self.get_stride()).cloned().collect();
-        Profile::new(&values, weights, self.description.scale)
+        Profile::new(&values, weights, |_| self.description.scale)
     }
 
     fn prepare_densities(&self, parameters: &[Columns]) -> Self::Densities {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::RunController;
 use crate::explorer::state::search::Merging;
 use crate::mixture::{MixtureParameters, Model};
-use crate::search::MergeTree;
+use crate::cluster::MergeTree;
 use crate::text::format_count;
 
 impl RunController {
@@ -42,12 +42,7 @@ impl RunController {
             return self.notify("One component has nothing to merge with.");
         }
         self.player.set_playing(false);
-        let (outcome, criterion) =
-            (self.config.search_outcome().cloned(), self.dataset.analysis.space.criterion);
-        let job = self.jobs.spawn(move |_| {
-            let candidates = outcome.as_ref().map_or(&[][..], |outcome| &outcome.result.candidates);
-            Ok(MergeTree::build(&run, &Vec::from_iter(0..run.k()), candidates, criterion))
-        });
+        let job = self.jobs.spawn(move |_| Ok(MergeTree::build(&run.solver().data, run.get_parameters())));
         self.pending_merge = Some((step, job));
     }
 

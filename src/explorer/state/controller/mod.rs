@@ -32,7 +32,8 @@ use crate::family::Shape;
 use crate::figure::{Figure, Plot, PlotOptions, Subject};
 use crate::flags::format_error;
 use crate::mixture::{MixtureParameters, Model};
-use crate::search::{MergeTree, Start};
+use crate::cluster::MergeTree;
+use crate::search::{Start};
 
 /// How the run is shown, in every view.
 #[derive(Clone, Copy)]

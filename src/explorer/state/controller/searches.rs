@@ -69,7 +69,7 @@ impl RunController {
         if self.opened_selection_id.replace(outcome.dataset_id) == Some(outcome.dataset_id) {
             return;
         }
-        let criterion = outcome.analysis.space.criterion.name().to_uppercase();
+        let criterion = outcome.analysis.space.criterion.get_label();
         let models = format_count(outcome.result.candidates.len(), "model");
         let choice = if self.dataset.selects_component_count() {
             format_count(outcome.result.run.k(), "component")

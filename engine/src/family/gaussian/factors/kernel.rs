@@ -7,6 +7,7 @@ use super::tiles::{PackedRows, TILE, project_rows};
 use crate::family::gaussian::kernel::{GaussianKernel, split_range};
 use crate::family::gaussian::parameters::{Factorization, GaussianParameters};
 use crate::family::gaussian::statistics::{FactorMoments, GaussianStatistics};
+use crate::family::layout::Scale;
 use crate::family::rows::{Block, Rows};
 use crate::family::traits::Kernel;
 use crate::numeric::simd::PADDING_ROWS;
@@ -86,7 +87,7 @@ impl<'a> FactorKernel<'a> {
         parameters: &'a [GaussianParameters],
         densities: &'a FactorDensities,
         rows: &'a Rows,
-        is_logarithmic: bool,
+        scales: &'a [Scale],
     ) -> Self {
         let FactorDensities { noise_parameters, noise_factorizations, .. } = densities;
         let create_scores =
@@ -94,7 +95,7 @@ impl<'a> FactorKernel<'a> {
         Self {
             parameters,
             densities,
-            noise_kernel: GaussianKernel::new(noise_parameters, noise_factorizations, rows, is_logarithmic),
+            noise_kernel: GaussianKernel::new(noise_parameters, noise_factorizations, rows, scales),
             scores: (0..parameters.len()).map(create_scores).collect(),
             packed: Box::new(PackedRows::new()),
             sums: Vec::new(),
@@ -189,17 +190,16 @@ impl<'a> FactorKernel<'a> {
         self.write_log_densities(block, &[0.0], &mut [BlockBuffer::ZERO]);
         let mut covariances = Vec::new();
         self.fill_missing_cells(0, &BlockBuffer::ONE, |_, _, covariance| covariances.push(covariance));
-        let (is_logarithmic, posterior) = (self.get_shared_term().is_some(), self.densities.get_posterior(0));
-        let GaussianKernel { x, mask, .. } = &mut self.noise_kernel;
+        let posterior = self.densities.get_posterior(0);
+        let GaussianKernel { x, mask, scales, .. } = &mut self.noise_kernel;
         // The mean of a lognormal is exp(μ + σ²/2).
-        for ((rows, missing), covariance) in mask.list_runs().zip(&covariances).filter(|_| is_logarithmic) {
-            for &j in missing {
+        for ((rows, missing), covariance) in mask.list_runs().zip(&covariances) {
+            for &j in missing.iter().filter(|&&j| scales[j] == Scale::Logarithmic) {
                 let variance = condition_column(posterior, covariance, j).0;
                 x[j][rows.clone()].iter_mut().for_each(|cell| *cell += variance / 2.0);
             }
         }
-        let to_data_units = |value: f64| if is_logarithmic { value.exp() } else { value };
-        (0..block.len()).map(|row| x.iter().map(|buffer| to_data_units(buffer[row])).collect()).collect()
+        self.noise_kernel.list_rows_in_data_units(block)
     }
 }
 

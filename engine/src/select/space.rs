@@ -1,28 +1,53 @@
-//! The values of K and the shapes to choose among.
+//! The families, covariance types and values of K to choose among.
 
 use std::ops::RangeInclusive;
 
+use super::families::FamilyOption;
 use crate::em::EmSolver;
 use crate::family::{Shape, Sharing};
-use crate::search::candidate::Criterion;
-use crate::search::config::SearchConfig;
+use crate::search::{Criterion, SearchConfig, knob};
+
+/// One model of a [`ModelSpace`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ModelKey {
+    pub k: usize,
+    /// An index into the competing families.
+    pub family: usize,
+    pub shape: Shape,
+}
+
+impl ModelKey {
+    /// The number of factors, or 0.
+    pub fn get_rank(self) -> usize {
+        self.shape.get_factor_count().unwrap_or(0)
+    }
+
+    pub fn with_rank(self, rank: usize) -> Self {
+        Self { shape: self.shape.with_rank(rank), ..self }
+    }
+}
 
 /// The models to choose among.
 #[derive(Debug, Clone, PartialEq)]
-pub struct SelectionSpace {
+pub struct ModelSpace {
     pub ks: RangeInclusive<usize>,
     /// How far the range may be widened while the criterion still improves at its end.
     pub max_k: usize,
     /// One shape, or else all that the rows can support.
     pub shape: Option<Shape>,
-    /// Unless empty, the only shapes with correlations to choose among for several components.
-    pub shortlist: Vec<Shape>,
+    /// The families that compete with the solver's own.
+    pub families: Vec<FamilyOption>,
     /// Whether the choice is among the factor-analytic shapes alone.
     pub is_factor_only: bool,
     pub criterion: Criterion,
 }
 
-impl SelectionSpace {
+impl ModelSpace {
+    /// The K that a sweep takes after `k`. Beyond the given range it takes growing steps.
+    pub(super) fn get_next_k(&self, k: usize) -> usize {
+        if k < *self.ks.end() || k >= self.max_k { k + 1 } else { self.max_k.min(k + (k / 4).max(1)) }
+    }
+
     pub(super) fn allows(&self, solver: &EmSolver, k: usize, shape: Shape) -> bool {
         (*self.ks.start()..=self.max_k).contains(&k)
             && (self.list_shapes(solver, k).contains(&shape)
@@ -80,17 +105,11 @@ impl SelectionSpace {
     fn list_supported_shapes(&self, solver: &EmSolver, k: usize) -> Vec<Shape> {
         let (d, rows) = (solver.family().get_covariance_dimension().max(1), solver.data.total_weight);
         let is_supported = |shape: &Shape| match shape.letters()[2] {
-            _ if k > 1
-                && !shape.is_diagonal(d)
-                && !self.shortlist.is_empty()
-                && !self.shortlist.contains(shape) =>
-            {
-                false
-            }
+            _ if self.criterion == Criterion::Smoothed && k > 1 && (knob("SHAPES", 8383.0) as usize >> Shape::ALL.iter().position(|s| s == shape).unwrap_or(0)) & 1 == 0 => false,
             _ if shape.is_diagonal(d) => true,
             _ if k > shape.get_max_k_in_memory(d) => false,
             // The other shapes would be compared by what they make of the floor, and not of the data.
-            _ if solver.data.profiles.iter().any(|profile| profile.dependences.tight)
+            _ if self.criterion != Criterion::Smoothed && solver.data.profiles.iter().any(|profile| profile.dependences.tight)
                 && !matches!(*shape, Shape::TIED | Shape::FULL) =>
             {
                 false
@@ -101,6 +120,7 @@ impl SelectionSpace {
             _ => rows > (k * (d + 2)) as f64 && k * d * d <= 1_000_000,
         };
         match self.shape {
+            _ if solver.family().get_covariance_dimension() == 0 => vec![Shape::DIAGONAL],
             Some(shape) => vec![shape],
             None if self.is_factor_only && k == 1 => vec![Shape::Factor(1)],
             None if self.is_factor_only => vec![Shape::TiedFactor(1), Shape::Factor(1)],

@@ -1,0 +1,201 @@
+//! The order in which models are fitted: a sweep over K, then a search among the neighbours of the leaders.
+
+use std::collections::BTreeMap;
+
+use super::ranks::search_ranks;
+use super::space::ModelKey;
+use super::table::CandidateTable;
+use crate::em::Run;
+use crate::error::Result;
+use crate::family::Shape;
+use crate::mixture::MixtureParameters;
+use crate::numeric::{create_stream, map_parallel};
+use crate::search::{
+    Criterion, Effort, Init, Initializer, MoveGenerator, MultistartSearch, NO_PRUNING, SearchBudget, SearchConfig,
+    SearchOptions, Trial, knob,
+};
+use crate::watch::Watch;
+
+/// The part of the progress that the sweep takes.
+const SWEEP_PROGRESS: f64 = 0.6;
+
+pub struct ModelSelector<'a> {
+    pub table: CandidateTable<'a>,
+    /// The searches that the leading models have had.
+    pub searches: BTreeMap<ModelKey, MultistartSearch>,
+    /// For each family.
+    initializers: Vec<Initializer>,
+    effort: Effort,
+    options: &'a SearchOptions,
+    watch: &'a Watch,
+}
+
+/// The largest K that is worth fitting, given how the smaller ones did.
+pub fn find_last_k(table: &CandidateTable) -> usize {
+    let (space, config, leader) = (table.space, SearchConfig::get(), table.find_leader());
+    // The components of common factors cost so little that a widened range would run on to groups of three rows.
+    let max_k = if leader.is_some_and(|key| matches!(key.shape, Shape::CommonFactor(_))) { *space.ks.end() } else { space.max_k };
+    let best_k = leader.map_or(*space.ks.start(), |key| key.k);
+    let past_best = (0..config.k_lookahead).fold(best_k, |k, _| space.get_next_k(k));
+    let solver = table.get_solver(0);
+    let is_costly = solver.data.is_text || solver.estimate_iteration_cost(past_best) > config.max_searched_iteration_cost;
+    let is_open = space.max_k > *space.ks.end();
+    max_k.min(if is_open && is_costly { past_best - 1 } else { past_best.max(*space.ks.end()) })
+}
+
+impl<'a> ModelSelector<'a> {
+    pub fn new(table: CandidateTable<'a>, options: &'a SearchOptions, watch: &'a Watch) -> Self {
+        let initializers = table.competitors.iter().map(|competitor| Initializer::new(&competitor.solver)).collect();
+        let config = SearchConfig::get();
+        let effort = if table.space.criterion == Criterion::Smoothed { config.quick_effort } else { config.full_effort };
+        Self { table, searches: BTreeMap::new(), initializers, effort, options, watch }
+    }
+
+    /// An interruption leaves the best so far in the table, and shows again when that is finished.
+    pub fn run(&mut self) {
+        _ = self.sweep().and_then(|()| self.refine_leaders());
+    }
+
+    fn create_initializer(&self, key: ModelKey) -> Initializer {
+        self.initializers[key.family].with_solver(self.table.create_solver(key))
+    }
+
+    fn create_fresh_start(&self, key: ModelKey) -> Result<MixtureParameters> {
+        let initializer = self.create_initializer(key);
+        let init = self.options.init.or((!initializer.solver.data.is_text).then_some(Init::KMeans));
+        initializer.create_parameters(key.k, initializer.get_start(init, self.options.seed, key.k), self.watch)
+    }
+
+    fn sweep(&mut self) -> Result<()> {
+        let (space, mut previous) = (self.table.space, None);
+        let mut k = *space.ks.start();
+        while k <= find_last_k(&self.table) {
+            self.watch.report(format!("K={k}: comparing models"));
+            self.watch.report_fraction(SWEEP_PROGRESS * (k as f64 / find_last_k(&self.table) as f64).powi(2));
+            self.fit_first_family(k, previous)?;
+            previous = self.table.find_best(|key| key.k == k && key.family == 0);
+            if let Some(key) = previous {
+                self.fit_other_families(key, true)?;
+            }
+            k = space.get_next_k(k);
+        }
+        Ok(())
+    }
+
+    /// A few covariance types start from a new partition and from `previous` with more components. With more effort
+    /// they get a light search, and every other type starts from what they find.
+    fn fit_first_family(&mut self, k: usize, previous: Option<ModelKey>) -> Result<()> {
+        let (solver, watch) = (self.table.get_solver(0).clone(), self.watch);
+        let shapes = self.table.space.list_shapes(&solver, k);
+        let create_key = |shape| ModelKey { k, family: 0, shape };
+        let mut seeds = previous.map_or(Ok(Vec::new()), |key| self.propose_additions(key, k - key.k))?;
+        let is_quick = self.effort.sweep_fraction == 0.0;
+        let first_shapes = [previous.map(|key| key.shape), shapes.last().copied(), Some(Shape::DIAGONAL), is_quick.then_some(Shape::TIED)];
+        let mut keys: Vec<ModelKey> = first_shapes.into_iter().flatten().map(create_key).filter(|&key| self.table.allows(key)).collect();
+        keys.sort();
+        keys.dedup();
+        if let Some(&freest) = keys.last().filter(|_| is_quick) {
+            seeds.insert(0, self.create_fresh_start(freest)?);
+            return self.table.run_starts(keys.into_iter().map(|key| (key, seeds.clone())).collect(), watch);
+        }
+        let seeds: Vec<_> = seeds.into_iter().map(|seed| (seed, 0)).collect();
+        let fraction = if solver.data.is_text { SearchConfig::get().text_sweep_fraction } else { self.effort.sweep_fraction };
+        let search_lightly = |key: ModelKey| {
+            let mut search = MultistartSearch::new(self.create_initializer(key), k, self.options);
+            let budget = SearchBudget::new(&solver.with_shape(key.shape), k, fraction);
+            _ = search.run_given_starts(&seeds, watch).and_then(|()| search.run_search(budget, watch));
+            search.best.map(|best| best.run)
+        };
+        let runs: Vec<Run> = map_parallel(keys, search_lightly).into_iter().flatten().collect();
+        let starts: Vec<MixtureParameters> = runs.iter().map(|run| run.get_parameters().clone()).collect();
+        runs.into_iter().try_for_each(|run| self.table.record_run(0, run, &Watch::default()))?;
+        // Factors come first, so that the types far behind them are pruned.
+        search_ranks(&mut self.table, k, 0, watch)?;
+        let shapes = self.keep_promising_shapes(shapes, k);
+        let others = shapes.iter().filter(|_| shapes.len() > 1).map(|&shape| (create_key(shape), starts.clone()));
+        self.table.run_starts(others.collect(), watch)
+    }
+
+    /// All of `shapes`, unless fits are very costly: then the freest, and those that did best with one component fewer.
+    fn keep_promising_shapes(&self, mut shapes: Vec<Shape>, k: usize) -> Vec<Shape> {
+        let cost = self.table.get_solver(0).estimate_iteration_cost(k);
+        let affordable_count = (14.0 * SearchConfig::get().skipped_iteration_cost / cost) as usize;
+        let earlier = self.table.rank_keys().into_iter().filter(|key| key.k + 1 == k && key.family == 0 && shapes.contains(&key.shape));
+        let kept: Vec<Shape> = earlier.map(|key| key.shape).take(affordable_count.max(3)).chain(shapes.last().copied()).collect();
+        if k > 3 && kept.len() > 1 && affordable_count < shapes.len() {
+            shapes.retain(|shape| kept.contains(shape));
+        }
+        shapes
+    }
+
+    /// Starts each other family from `source`, with its covariance type where that applies.
+    fn fit_other_families(&mut self, source: ModelKey, is_sweep: bool) -> Result<()> {
+        let mut starts = Vec::new();
+        for family in (0..self.table.competitors.len()).filter(|&family| family != source.family) {
+            let shapes = self.table.space.list_shapes(self.table.get_solver(family), source.k);
+            let keys = [source.shape].into_iter().chain(shapes.last().copied()).map(|shape| ModelKey { family, shape, ..source });
+            let Some(key) = keys.into_iter().find(|&key| self.table.allows(key)) else { continue };
+            let mut family_starts = vec![self.table.convert_entry(source, family)];
+            // A family that leads has optima of its own, which the first family's need not be near.
+            if is_sweep && self.table.find_leader().is_some_and(|leader| leader.family == family) {
+                family_starts.push(self.create_fresh_start(key)?);
+            }
+            starts.push((key, family_starts));
+        }
+        self.table.run_starts(starts, self.watch)
+    }
+
+    /// Searches the models near the lead, best first, and passes what each finds to its neighbours.
+    fn refine_leaders(&mut self) -> Result<()> {
+        loop {
+            let ranking = self.table.rank_keys();
+            let Some(&leader) = ranking.first() else { return Ok(()) };
+            let is_waiting = |key: &&ModelKey| {
+                !self.searches.contains_key(key) && self.table.measure_gap(**key, leader) < SearchConfig::get().contender_margin
+            };
+            let contender_count = if self.searches.len() < self.effort.max_contenders { usize::MAX } else { 1 };
+            let Some(&key) = ranking.iter().take(contender_count).find(is_waiting) else { return Ok(()) };
+            self.watch.report_fraction(1.0 - (1.0 - SWEEP_PROGRESS) / (1.0 + self.searches.len() as f64 / 4.0));
+            let known = self.table.entries[&key].run.clone();
+            let (objective, fraction) = (known.objective(), self.effort.search_fractions[usize::from(key != leader)]);
+            let budget = SearchBudget::new(known.solver(), key.k, fraction);
+            let mut search = MultistartSearch::new(self.create_initializer(key), key.k, self.options);
+            search.record_trial(Trial::resume(known, NO_PRUNING, self.watch), 0);
+            let outcome = search.run_search(budget, self.watch);
+            let best = search.best.as_ref().map(|best| best.run.clone());
+            self.searches.insert(key, search);
+            let Some(best) = best else { continue };
+            let is_improved = best.objective() > objective + 0.1;
+            self.table.record_run(key.family, best, &Watch::default())?;
+            outcome?;
+            if key == leader || is_improved {
+                self.fit_neighbours(key)?;
+            }
+        }
+    }
+
+    /// Starts from `key` each model that differs from it in one respect: covariance type, K, family or rank.
+    fn fit_neighbours(&mut self, key: ModelKey) -> Result<()> {
+        let run = &self.table.entries[&key].run;
+        let shapes = self.table.space.list_shapes(self.table.get_solver(key.family), key.k);
+        let others = self.keep_promising_shapes(shapes, key.k).into_iter().filter(|&shape| shape != key.shape);
+        let mut starts: Vec<_> = others.map(|shape| (ModelKey { shape, ..key }, vec![run.get_parameters().clone()])).collect();
+        let [fewer, more] = [key.k - 1, key.k + 1].map(|k| ModelKey { k, ..key });
+        if self.table.allows(fewer) {
+            starts.push((fewer, MoveGenerator::new(run, &mut create_stream(self.options.seed, 5)).propose_merges()));
+        }
+        if self.table.allows(more) {
+            starts.push((more, self.propose_additions(key, 1)?));
+        }
+        self.table.run_starts(starts, self.watch)?;
+        self.fit_other_families(key, false)?;
+        search_ranks(&mut self.table, key.k, key.family, self.watch)
+    }
+
+    fn propose_additions(&self, key: ModelKey, count: usize) -> Result<Vec<MixtureParameters>> {
+        let seed = self.options.seed;
+        let mut starts = MoveGenerator::new(&self.table.entries[&key].run, &mut create_stream(seed, 4)).propose_additions(count, seed, self.watch)?;
+        if self.effort.sweep_fraction == 0.0 { starts.truncate(knob("SEEDS", 2.0) as usize); }
+        Ok(starts)
+    }
+}
