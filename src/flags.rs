@@ -10,6 +10,7 @@ pub fn format_error(error: &Error) -> String {
 pub fn get_flag(setting: Setting) -> &'static str {
     match setting {
         Setting::Columns => "-c",
+        Setting::Exclude => "--exclude",
         Setting::Text => "--text",
         Setting::Weights => "--weights",
         Setting::Labels => "--labels",

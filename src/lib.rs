@@ -67,10 +67,11 @@ pub use emscope_engine::error::{Error, InputError, Remedy, Result, Setting, Sett
 pub use emscope_engine::family::{FamilyKind, Shape};
 pub use emscope_engine::mixture::{Component, CutOff, Mixture, Model, Noise, Scores};
 pub use emscope_engine::note::Note;
+pub use emscope_engine::plan::{Artefact, ArtefactKind, ColumnPlan, Plan, Role};
 pub use emscope_engine::search::{
     Candidate, Criterion, Init, InitRecord, Interval, KTest, Merge, MergeTree, Optimum, Stability, Tally,
     Uncertainty,
 };
 pub use emscope_engine::watch::Watch;
 #[cfg(feature = "app")]
-use emscope_engine::{analysis, data, em, error, family, mixture, note, numeric, search, text, watch};
+use emscope_engine::{analysis, data, em, error, family, mixture, note, numeric, plan, search, text, watch};

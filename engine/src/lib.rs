@@ -22,6 +22,8 @@ pub mod note;
 #[doc(hidden)]
 pub mod numeric;
 #[doc(hidden)]
+pub mod plan;
+#[doc(hidden)]
 pub mod search;
 #[doc(hidden)]
 pub mod text;

@@ -18,7 +18,7 @@ use crate::error::{Result, UsageError};
 use crate::figure::FigureFormat;
 use crate::report::output::{check_output, write_whole};
 use crate::report::segments::{picture_size, write_segments};
-use crate::report::{TraceFormat, summary, write_description, write_k_table};
+use crate::report::{TraceFormat, format_plan, summary, write_description, write_k_table};
 use crate::watch::Watch;
 
 #[derive(Debug, Args)]
@@ -37,6 +37,9 @@ pub struct Outputs {
     /// Print the model file in place of the report
     #[arg(long)]
     json: bool,
+    /// Print the role, family and artefacts of every column, with the reasons, and fit nothing
+    #[arg(long, conflicts_with = "json")]
+    dry_run: bool,
     /// Also write the model file here
     #[arg(short, long, value_name = "MODEL.json")]
     output: Option<PathBuf>,
@@ -67,6 +70,11 @@ pub fn fit(source: &Source, options: &FitOptions, outputs: &Outputs) -> Result<(
     outputs.check(&inputs)?;
 
     let watch = Watch::default();
+    if outputs.dry_run {
+        let read_table = || Table::read(source, &options.reading.options(), &watch);
+        let analysis = with_progress(&watch, || Analysis::new(&read_table()?, &settings))?;
+        return to_stdout(|stdout| stdout.write_all(format_plan(&analysis, stdout_theme()).as_bytes()));
+    }
     let (analysis, (fit, run)) = with_progress(&watch, || {
         let table = Table::read(source, &options.reading.options(), &watch)?;
         if outputs.segments.is_some() {

@@ -26,6 +26,9 @@ pub struct FitOptions {
     /// Columns to fit, by name or by position from 1 [default: the measurements]
     #[arg(short, long, value_name = "A,B", value_delimiter = ',', help_heading = "Data")]
     pub columns: Option<Vec<String>>,
+    /// Leave these out of the default columns, and out of the ranges of -c
+    #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "Data")]
+    pub exclude: Vec<String>,
     /// Fit a mixture of regressions of this column on the -c columns: gaussian, poisson or bernoulli
     #[arg(long, value_name = "COL", help_heading = "Data")]
     pub response: Option<String>,
@@ -42,7 +45,7 @@ pub struct FitOptions {
     #[arg(long, value_name = "TYPE", value_parser = one_of!(WeightType), ignore_case = true, help_heading = "Data")]
     pub weight_type: Option<WeightType>,
     /// Whether zeros, limits, imputed means and redundant columns are accounted for, or fitted as they are
-    /// [default: model, unless an option such as --family, --covariance or --noise prescribes the model]
+    /// [default: model, unless there is a start, or one K with --family or --covariance]
     #[arg(long, value_name = "HOW", value_parser = one_of!(Artefacts), ignore_case = true, help_heading = "Data")]
     pub artefacts: Option<Artefacts>,
     /// Values at or beyond a limit are censored at it; either limit may be empty. Repeatable
@@ -153,6 +156,7 @@ impl FitOptions {
             self.clone();
         let settings = Settings {
             selection: Selection { columns, text, weights, labels, truth, ..Selection::default() },
+            exclude: self.exclude.clone(),
             k,
             family: self.family.iter().rev().find_map(FamilyOption::get_family),
             auto_family: self.family.contains(&FamilyOption::Auto),

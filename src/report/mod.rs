@@ -4,6 +4,7 @@ pub mod animation;
 mod csv;
 mod k_table;
 pub mod output;
+mod plan;
 pub mod segments;
 mod summary;
 mod trace;
@@ -11,6 +12,7 @@ mod trace;
 pub use self::{
     csv::{Predictions, write_description, write_draws, write_k_table, write_predictions, write_table},
     k_table::{format_k_table, format_k_table_key},
+    plan::format_plan,
     summary::{Page, format_estimate, format_evaluation, summary},
     trace::TraceFormat,
 };

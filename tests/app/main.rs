@@ -6,6 +6,7 @@
 mod explorer;
 mod figures;
 mod outputs;
+mod plan;
 mod predict;
 mod report;
 mod support;

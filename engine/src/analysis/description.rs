@@ -3,9 +3,10 @@
 use super::bch::{BchWeights, ClassSums, Estimate};
 use super::classification::{Classification, ModalAssignment};
 use super::prepared::Analysis;
-use crate::data::{CategoryColumn, Dataset, NumberColumn, Predictors, UNKNOWN, UnfittedColumn};
+use crate::data::{CategoryColumn, Dataset, NumberColumn, Predictors, UNKNOWN};
 use crate::mixture::Model;
 use crate::numeric::map_parallel;
+use crate::plan::UnfittedColumn;
 
 /// A model's components, as the rows and the other columns of its table show them.
 #[derive(Debug, Clone, PartialEq)]

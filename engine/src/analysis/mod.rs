@@ -3,7 +3,6 @@
 
 mod agreement;
 mod apply;
-mod artefacts;
 mod bch;
 mod classification;
 mod clusters;
@@ -13,7 +12,6 @@ mod description;
 mod evaluation;
 mod family_choice;
 mod fit;
-mod grouping;
 mod k_table;
 mod notes;
 mod percentile;

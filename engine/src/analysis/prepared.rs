@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::grouping::select_dataset;
 use super::resolve::{prepare_training_data, resolve_options, resolve_space};
 use super::settings::Settings;
 use super::typed_start::{create_typed_start, validate_typed_start};
@@ -11,6 +10,7 @@ use crate::em::{EmSolver, Run, Stopping, TrainingData};
 use crate::error::{Result, Setting, UsageError};
 use crate::family::Shape;
 use crate::mixture::{MixtureParameters, Model};
+use crate::plan::{Plan, select_dataset};
 use crate::search::{
     Candidate, Init, Initializer, SearchOptions, SearchResult, SelectionSpace, find_best_fit, select_model,
 };
@@ -26,6 +26,7 @@ pub struct Analysis {
     pub settings: Settings,
     #[doc(hidden)]
     pub dataset: Dataset,
+    pub(super) plan: Arc<Plan>,
     /// Where the shape is to be chosen, it has a likely one: full if the rows can support that.
     #[doc(hidden)]
     pub solver: EmSolver,
@@ -41,10 +42,11 @@ impl Analysis {
     pub fn new(table: &Table, settings: &Settings) -> Result<Self> {
         settings.check()?;
         validate_typed_start(settings)?;
-        let (dataset, spec) = select_dataset(table, settings)?;
+        let (dataset, spec, plan) = select_dataset(table, settings)?;
+        let plan = Arc::new(plan);
         let data = prepare_training_data(table, &dataset, spec)?;
         let Some(means) = &settings.means else {
-            return Self::from_data(table, settings, dataset, Arc::new(data));
+            return Ok(Self { plan, ..Self::from_data(table, settings, dataset, Arc::new(data))? });
         };
         let parameters = create_typed_start(&data, means, settings)?;
         let settings = Settings {
@@ -54,7 +56,7 @@ impl Analysis {
             proportions: None,
             ..settings.clone()
         };
-        let analysis = Self::from_data(table, &settings, dataset, Arc::new(data))?;
+        let analysis = Self { plan, ..Self::from_data(table, &settings, dataset, Arc::new(data))? };
         analysis.with_settings(&Settings {
             start: Some(analysis.create_model(&analysis.solver, parameters)),
             ..settings
@@ -65,7 +67,9 @@ impl Analysis {
     #[doc(hidden)]
     pub fn with_settings(&self, settings: &Settings) -> Result<Self> {
         settings.check()?;
-        Self::from_data(&self.table, settings, self.dataset.clone(), self.solver.data.clone())
+        let analysis =
+            Self::from_data(&self.table, settings, self.dataset.clone(), self.solver.data.clone())?;
+        Ok(Self { plan: self.plan.clone(), ..analysis })
     }
 
     pub(super) fn from_data(
@@ -86,6 +90,7 @@ impl Analysis {
             table: table.clone(),
             settings: settings.clone(),
             dataset,
+            plan: Arc::default(),
             solver: EmSolver { data, options, stopping },
             space,
         })
@@ -172,7 +177,18 @@ impl Analysis {
 
     #[doc(hidden)]
     pub fn has_artefacts(&self) -> bool {
-        super::artefacts::has_artefacts(&self.dataset)
+        self.plan.has_artefacts()
+    }
+
+    /// The role, the family and the artefacts of every column of the table, each with its reason.
+    pub fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    /// Whether the criterion may replace the Gaussian family of the plan.
+    #[doc(hidden)]
+    pub fn chooses_family(&self) -> bool {
+        !self.list_rival_families().is_empty()
     }
 
     /// Whether K or the shape is left for the criterion to choose.

@@ -141,7 +141,7 @@ declare_choice! {
 
 impl WeightType {
     /// The `given` type, or else the one that the values imply.
-    pub(super) fn resolve(given: Option<Self>, weights: &[f64]) -> Self {
+    pub(crate) fn resolve(given: Option<Self>, weights: &[f64]) -> Self {
         given.unwrap_or_else(|| {
             if weights.iter().all(|weight| weight.fract() == 0.0) { Self::Frequency } else { Self::Sampling }
         })
@@ -163,6 +163,8 @@ declare_choice! {
 pub struct Settings {
     /// The columns, and the part that each plays.
     pub selection: Selection,
+    /// Columns to leave out of the default ones, by name or by position from 1.
+    pub exclude: Vec<String>,
     /// The response of a mixture of regressions, whose predictors are the selection's columns.
     pub response: Option<String>,
     /// Columns that the mixing weights depend on, by a multinomial logit.
@@ -190,7 +192,7 @@ pub struct Settings {
     pub upper: Option<String>,
     /// By default frequency for whole numbers, and otherwise sampling.
     pub weight_type: Option<WeightType>,
-    /// By default they are modelled, unless a setting such as `family` or `covariance` prescribes the model.
+    /// By default they are modelled, unless there is a start, or one K with `family` or `covariance`.
     pub artefacts: Option<Artefacts>,
     /// By default full when K is given and the rows can support that, and otherwise chosen.
     pub covariance: Option<Covariance>,
@@ -298,12 +300,6 @@ impl Settings {
             (self.artefacts == Some(Artefacts::Model), "it takes every value as it is");
         let conflicts = [
             (models_artefacts && self.response.is_some(), Setting::Response, Setting::Artefacts, as_given),
-            (
-                models_artefacts && !self.covariates.is_empty(),
-                Setting::Covariates,
-                Setting::Artefacts,
-                as_given,
-            ),
             (
                 self.auto_family && self.means.is_some(),
                 Setting::Family,

@@ -34,6 +34,8 @@ pub(super) struct ColumnMetadata {
     pub header: Option<Arc<str>>,
     /// The source declares that it names or groups rows, as a pandas index or a partition key does.
     pub is_row_label: bool,
+    /// The digits in each cell, if the source pads integers with leading zeros, and otherwise 0.
+    pub padded_width: usize,
     /// The values are this many times a fraction (100, for a sheet's percentages) or 8-bit colour (257, for
     /// 16-bit colour).
     pub unit_scale: Option<f64>,
@@ -187,14 +189,18 @@ impl Column {
     }
 
     /// The row and the text of each cell in a column of numbers that is no number, limit or missing value.
-    pub(super) fn invalid_cells(&self) -> impl ExactSizeIterator<Item = (usize, &str)> + Clone {
+    pub(crate) fn invalid_cells(&self) -> impl ExactSizeIterator<Item = (usize, &str)> + Clone {
         static NONE: SparseTexts = SparseTexts::EMPTY;
         if let Store::Numbers { details, .. } = &self.store { details.invalid.iter() } else { NONE.iter() }
     }
 
     /// Whether the source declares that the column names or groups rows, and so measures nothing.
-    pub(super) fn is_row_label(&self) -> bool {
+    pub(crate) fn is_row_label(&self) -> bool {
         self.metadata.is_row_label
+    }
+
+    pub(crate) fn get_padded_width(&self) -> usize {
+        self.metadata.padded_width
     }
 
     /// What the cell at `row` means as a number.

@@ -44,30 +44,35 @@ impl ReadingRecord {
     /// The table's own [`super::ReadOptions::na`] overrides the recorded codes. Unchanged columns are shared.
     pub fn apply(&self, table: &Table) -> (Table, BTreeMap<String, Vec<Note>>) {
         let na = table.na.as_ref().or(self.na.as_ref());
-        let mut ranges = vec![None; table.columns.len()];
+        let mut rules = vec![(None, &[][..], false); table.columns.len()];
         for (position, &range) in table.find_positions(self.ranges.keys()).zip(self.ranges.values()) {
-            position.into_iter().for_each(|position| ranges[position] = Some(range));
+            position.into_iter().for_each(|position| rules[position].0 = Some(range));
         }
-        let apply_to_column = |(column, range): (&Column, Option<[f64; 2]>)| {
+        for (position, codes) in table.find_positions(self.codes.keys()).zip(self.codes.values()) {
+            position.into_iter().for_each(|position| rules[position].1 = codes);
+        }
+        table.find_positions(&self.substituted).flatten().for_each(|position| rules[position].2 = true);
+        let apply_to_column = |(column, (range, codes, is_substituted)): (&Column, (Option<_>, _, bool))| {
             let mut notes = Vec::new();
             let column = match (na, range) {
                 (Some(codes), _) => mask_codes(column, codes),
-                (None, Some(range)) => mask_fill_values(column, range, &mut notes),
+                (None, Some(range)) => mask_fill_values(column, range, codes, &mut notes),
                 (None, None) => column.clone(),
             };
+            let column = if is_substituted { substitute_limits(column) } else { column };
             let column = if self.unscaled { remove_unit_scale(column, &mut notes) } else { column };
             let notes = (column.name.clone(), notes);
             (column, notes)
         };
         let (columns, notes) =
-            map_parallel(table.columns.iter().zip(ranges), apply_to_column).into_iter().unzip();
+            map_parallel(table.columns.iter().zip(rules), apply_to_column).into_iter().unzip();
         (Table { columns, ..table.clone() }, notes)
     }
 }
 
 /// Whether `value` has the form of a stand-in for "no data": a negative run of nines, the least value of an
 /// integer type, or one of the huge constants of netCDF, GRIB and GDAL. A positive 999 or 65535 is as often a
-/// price, a count or a saturated reading, so only [`super::ReadOptions::na`] makes it missing.
+/// price, a count or a saturated reading, so its form alone does not make it missing.
 fn is_fill_value(value: f64) -> bool {
     const INTEGER_LIMITS: [f64; 4] = [-32768.0, -32767.0, -2_147_483_648.0, -2_147_483_647.0];
     const HUGE_CONSTANTS: [f64; 5] = [9.999e20, 9.96921e36, 3.4e38, f32::MAX as f64, f64::MAX];
@@ -105,10 +110,11 @@ fn find_ordinary_range(values: impl Iterator<Item = f64> + Clone) -> Option<[f64
     (range[0] < range[1]).then_some(range)
 }
 
-fn mask_fill_values(column: &Column, range: [f64; 2], notes: &mut Vec<Note>) -> Column {
+fn mask_fill_values(column: &Column, range: [f64; 2], known_codes: &[f64], notes: &mut Vec<Note>) -> Column {
     let parsed = column.parsed();
     let values = parsed.numbers().map_or(&[][..], |values| values);
-    let mut codes: Vec<f64> = values.iter().copied().filter(|&value| is_missing_code(value, range)).collect();
+    let is_code = |value: &f64| is_missing_code(*value, range) || known_codes.contains(value);
+    let mut codes: Vec<f64> = values.iter().copied().filter(is_code).collect();
     let row_count = codes.len();
     if row_count == 0 {
         // A yes/no column stays text. Any other is spared being parsed again.
@@ -147,6 +153,14 @@ fn mask_codes(column: &Column, codes: &[String]) -> Column {
         }
     }
     column.with_cells(cells).infer_type(false)
+}
+
+fn substitute_limits(column: Column) -> Column {
+    column.parsed().update_cells(|cells| {
+        if let Cells::Numbers { values, details } = cells {
+            details.censored.drain(..).for_each(|cell| values[cell.row] = cell.limit);
+        }
+    })
 }
 
 fn remove_unit_scale(column: Column, notes: &mut Vec<Note>) -> Column {

@@ -1,10 +1,10 @@
 //! Files and bundled samples to a table, and a table to the features that a fit uses.
 
-mod artefacts;
 mod cell;
 mod column;
 mod dataset;
 mod escape;
+mod indicators;
 pub mod limits;
 mod memory;
 mod missing_codes;
@@ -22,17 +22,15 @@ mod table;
 mod texts;
 mod words;
 
-pub use artefacts::{
-    PointMassTreatment, classify_point_masses, find_redundant_columns, join_point_masses, parse_point_masses,
-    split_point_masses,
-};
 pub use cell::has_comment_marker;
 pub use cell::{CensoredSide, Decimal};
+pub(crate) use cell::{is_date, is_missing};
 pub use column::Column;
 pub use dataset::{
     CategoryColumn, Dataset, Documents, Features, NumberColumn, Numbers, Schema, SparseRows, UNKNOWN,
 };
 pub use escape::{escape_cell, is_formula};
+pub use indicators::{join_point_masses, list_indicator_levels, parse_point_masses, split_point_masses};
 pub use number_text::push_number;
 pub use observation::{ColumnLimits, Limits, Observation};
 pub use predictors::{Predictors, Term};
@@ -40,7 +38,10 @@ pub use read::is_panic_guarded;
 pub use read::{Batches, FollowEvent, Follower};
 pub use reading_record::ReadingRecord;
 pub use samples::{Group, Sample, samples};
-pub use select::{ColumnRoles, Kind, Selection, UnfittedColumn};
+pub use select::{Kind, Selection};
+pub(crate) use select::{distinct, is_yes_or_no};
 pub use source::{ReadOptions, Source};
 pub use storage::CensoredCell;
 pub use table::Table;
+pub(crate) use table::{FOLDER_TEXT, unnamed};
+pub(crate) use words::documents;

@@ -13,7 +13,7 @@ use crate::error::{InputError, Result, UsageError};
 use crate::note::Note;
 
 /// The column that holds the text of a folder's files.
-pub(super) const FOLDER_TEXT: &str = "text";
+pub const FOLDER_TEXT: &str = "text";
 
 /// The line of each row in a file, kept only where rows and lines stop advancing together.
 #[derive(Debug, Clone, Default)]
@@ -49,7 +49,7 @@ pub struct Table {
     pub sample: Option<&'static Sample>,
     pub(super) columns: Vec<Column>,
     /// Whether the rows are the files of a folder, whose text is fitted by default.
-    pub(super) is_folder: bool,
+    pub(crate) is_folder: bool,
     pub(super) lines: Arc<Lines>,
     /// The rows of the source that came in earlier batches, where rows have no lines.
     pub(super) rows_before: usize,
@@ -128,6 +128,11 @@ impl Table {
     pub(super) fn of(mut columns: Vec<Column>) -> Self {
         make_distinct(columns.iter_mut().map(|column| &mut column.name));
         Self { columns, ..Self::default() }
+    }
+
+    /// The same rows in other columns.
+    pub(crate) fn with_columns(&self, columns: Vec<Column>) -> Self {
+        Self { columns, ..self.clone() }
     }
 
     /// The number of rows.
@@ -261,6 +266,6 @@ pub(super) fn make_distinct<'a>(names: impl IntoIterator<Item = &'a mut String>)
 }
 
 /// The name of a column that the file leaves without one.
-pub(super) fn unnamed(index: usize) -> String {
+pub fn unnamed(index: usize) -> String {
     format!("column{}", index + 1)
 }

@@ -29,6 +29,7 @@ macro_rules! declare_settings {
 
 declare_settings! {
     Columns = "columns",
+    Exclude = "exclude",
     Text = "text",
     Weights = "weights",
     Labels = "labels",

@@ -8,6 +8,7 @@ mod factors;
 mod families;
 mod many_components;
 mod model_file;
+mod plan;
 mod properties;
 mod real_groups;
 mod reporting;

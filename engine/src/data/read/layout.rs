@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::header::Head;
 use super::record::{Record, usual_width, without_remarks};
-use crate::data::cell::{Cell, Decimal, decimal_shown_by, is_date};
+use crate::data::cell::{Cell, Decimal, decimal_shown_by, is_date, is_missing};
 use crate::data::limits;
 use crate::data::source::ReadOptions;
 use crate::error::{InputError, Result};
@@ -20,6 +20,7 @@ pub struct Field {
     pub header: Option<Arc<str>>,
     pub numeric: bool,
     pub decimal: Option<Decimal>,
+    pub padded_width: usize,
 }
 
 #[derive(Debug, Clone)]
@@ -103,6 +104,7 @@ impl Layout {
                 name,
                 numeric,
                 decimal,
+                padded_width: find_padded_width(&rows, column).unwrap_or(0),
             }
         };
         let header_line = header.map(|header| header.line);
@@ -182,6 +184,13 @@ fn holds_numbers(records: &[&Record], column: usize) -> Option<bool> {
         .map(|record| Cell::read(record.cell(column), None))
         .filter(|&cell| cell != Cell::Missing);
     cells.map(|cell| if cell.is_numeric() { 1 } else { -1 }).reduce(|a, b| a + b).map(|lead: i64| lead >= 0)
+}
+
+/// The length of a column's cells, if all are digits of one length and some have a leading zero.
+fn find_padded_width(rows: &[&Record], column: usize) -> Option<usize> {
+    let mut cells = rows.iter().map(|row| row.cell(column)).filter(|cell| !is_missing(cell));
+    let width = cells.clone().find(|cell| cell.len() > 1 && cell.starts_with('0'))?.len();
+    cells.all(|cell| cell.len() == width && cell.bytes().all(|byte| byte.is_ascii_digit())).then_some(width)
 }
 
 fn decimal_of(rows: &[&Record], column: usize) -> Option<Decimal> {

@@ -164,6 +164,7 @@ impl<'a> RowBuilder<'a> {
         let columns = self.layout.fields.iter().zip(self.columns).map(|(field, cells)| {
             let mut column = Column::new(&field.name, cells, field.decimal);
             column.metadata.header.clone_from(&field.header);
+            column.metadata.padded_width = field.padded_width;
             column
         });
         (Table { lines: self.lines.into(), ..Table::of(columns.collect()) }, self.statistics)

@@ -77,7 +77,7 @@ impl Table {
     }
 
     /// [`Self::as_numbers`] for a column that has no use for a censored cell, such as one of weights.
-    pub(super) fn as_exact_numbers(&self, column: &Column, notes: &mut Vec<Note>) -> Result<NumberColumn> {
+    pub(crate) fn as_exact_numbers(&self, column: &Column, notes: &mut Vec<Note>) -> Result<NumberColumn> {
         if let [first, ..] = column.censored_cells() {
             let reason = format!(
                 "has {} on {}, and needs exact values",
@@ -90,7 +90,7 @@ impl Table {
     }
 
     /// Every row needs a count of at least zero, unless it has nothing to count.
-    pub(super) fn as_weights(&self, column: &Column, is_observed: impl Fn(usize) -> bool) -> Result<Numbers> {
+    pub(crate) fn as_weights(&self, column: &Column, is_observed: impl Fn(usize) -> bool) -> Result<Numbers> {
         let mut values = self.as_exact_numbers(column, &mut Vec::new())?.values;
         let refuse = |problem: String| {
             Err(InputError::invalid_column(&column.name, problem)
@@ -112,7 +112,7 @@ impl Table {
     }
 
     /// The column's own levels, sorted: by value if all are numbers, and otherwise as text.
-    pub(super) fn as_categories(&self, column: &Column) -> Result<CategoryColumn> {
+    pub(crate) fn as_categories(&self, column: &Column) -> Result<CategoryColumn> {
         let (found, mut codes) = distinct(column, limits::LEVELS).ok_or_else(|| {
             let reason = format!(
                 "has more than {} distinct values, too many for classes",

@@ -23,9 +23,9 @@ impl Table {
         &self,
         names: &[String],
         known: Option<&Predictors>,
+        reading: ReadingRecord,
         dataset: &mut Dataset,
     ) -> Result<(Predictors, Vec<NumberColumn>)> {
-        let reading = ReadingRecord::detect(self, None);
         let (table, mut column_notes) = reading.apply(self);
         let describe_column = |name: &String| {
             let column = table.column(name)?;
@@ -53,7 +53,9 @@ impl Table {
         }
         let names = predictors.list_names();
         dataset.notes.extend(names.iter().filter_map(|name| column_notes.remove(name)).flatten());
-        dataset.reading.ranges.append(&mut reading.restrict_to(&names).ranges);
+        let mut reading = reading.restrict_to(&names);
+        dataset.reading.ranges.append(&mut reading.ranges);
+        dataset.reading.codes.append(&mut reading.codes);
         Ok((predictors, terms))
     }
 

@@ -1,55 +1,25 @@
-//! A table to the dataset that a fit uses, or to the features that a model expects.
+//! The columns of a table as the features of a fit or of a model.
 
 mod convert;
-mod defaults;
 mod design;
-mod frequency_table;
 mod intervals;
-mod profile;
 mod selection;
-mod unfitted;
 
-pub use selection::{ColumnRoles, Kind, Selection};
-pub use unfitted::UnfittedColumn;
+pub use convert::{distinct, is_yes_or_no};
+pub use selection::{Kind, Selection};
 
 use std::collections::{HashMap, HashSet};
 
 use super::column::Column;
-use super::dataset::{Dataset, Features, Schema};
-use super::reading_record::ReadingRecord;
+use super::dataset::{Features, Schema};
 use super::table::{FOLDER_TEXT, Table};
 use super::words;
-use crate::error::{InputError, Result, Setting, UsageError, remedy};
+use crate::error::{InputError, Result, Setting, UsageError};
 use crate::note::Note;
 use crate::numeric::map_parallel;
 use crate::text::{format_count, format_list, quote_text};
 
 impl Table {
-    /// The features, weights and classes that `selection` names or implies.
-    pub fn select(&self, selection: &Selection) -> Result<Dataset> {
-        let mut dataset = self.select_groups(selection, &ColumnRoles::default(), None)?;
-        dataset.notes.extend(self.unobserved_rows(&dataset.groups)?);
-        Ok(dataset)
-    }
-
-    /// Selects from the table with its missing-value codes taken as missing: a model's features if `schemas` are
-    /// given, and otherwise a group of numbers, then one of categories, or else documents. Rows with nothing
-    /// observed are not yet checked, since bounds may still be added.
-    pub(crate) fn select_groups(
-        &self,
-        selection: &Selection,
-        roles: &ColumnRoles,
-        schemas: Option<&[Schema]>,
-    ) -> Result<Dataset> {
-        let weights = selection.weights.as_deref().and_then(|name| self.column(name).ok());
-        let reading = ReadingRecord::detect(self, weights.as_ref());
-        let (table, mut notes) = reading.apply(self);
-        let mut dataset = table.dataset(selection, roles, schemas)?;
-        let columns = dataset.list_columns();
-        dataset.notes.extend(columns.iter().filter_map(|name| notes.remove(name)).flatten());
-        Ok(Dataset { reading: reading.restrict_to(&columns), ..dataset })
-    }
-
     /// A model's columns, found by name and coded with its levels or vocabulary, with a note for each that has
     /// cells which had to be taken as missing.
     #[doc(hidden)]
@@ -84,94 +54,6 @@ impl Table {
                 Features::Documents(words::documents(&columns[0], Some(vocabulary)))
             }
         })
-    }
-
-    fn dataset(
-        &self,
-        selection: &Selection,
-        roles: &ColumnRoles,
-        schemas: Option<&[Schema]>,
-    ) -> Result<Dataset> {
-        let selection = self.with_defaults(selection)?;
-        let find = |name: &Option<String>| name.as_deref().map(|name| self.column(name)).transpose();
-        let (weights, labels, truth) =
-            (find(&selection.weights)?, find(&selection.labels)?, find(&selection.truth)?);
-        let mut notes = self.notes.clone();
-        let groups = match (schemas, find(&selection.text)?) {
-            (Some(schemas), _) => {
-                schemas.iter().map(|schema| self.conform(schema, &mut notes)).collect::<Result<_>>()?
-            }
-            (None, Some(text)) => vec![Features::Documents(words::documents(&text, None))],
-            (None, None) => {
-                let taken: Vec<&str> = [&weights, &labels, &truth]
-                    .into_iter()
-                    .flatten()
-                    .map(|column| column.name.as_str())
-                    .chain(roles.reserved.iter().map(String::as_str))
-                    .collect();
-                let mut columns = match &selection.columns {
-                    Some(names) => self.named_columns(names)?,
-                    None if selection.kind == Kind::Auto
-                        && roles.numbers.len() + roles.categories.len() > 0 =>
-                    {
-                        Vec::new()
-                    }
-                    None if self.picture.is_some() => self.columns.clone(),
-                    None => {
-                        self.default_columns(selection.kind, roles, &taken, weights.is_some(), &mut notes)?
-                    }
-                };
-                for name in roles.numbers.iter().chain(&roles.categories) {
-                    if columns.iter().all(|column| column.name != *name) {
-                        columns.push(self.column(name)?);
-                    }
-                }
-                self.features(&columns, selection.kind, roles, &mut notes)?
-            }
-        };
-        Ok(Dataset {
-            weights: weights
-                .map(|column| {
-                    self.as_weights(&column, |row| groups.iter().any(|features| features.observes(row)))
-                })
-                .transpose()?,
-            labels: labels.map(|column| self.as_categories(&column)).transpose()?,
-            truth: truth.map(|column| self.as_categories(&column)).transpose()?,
-            notes,
-            ..Dataset::new(groups)
-        })
-    }
-
-    /// Fills what the user left open from what a bundled set or a folder brings.
-    fn with_defaults(&self, given: &Selection) -> Result<Selection> {
-        if given.columns.is_some() && given.text.is_some() {
-            return Err(UsageError::conflict(
-                Setting::Text,
-                Setting::Columns,
-                "it fits one column of documents",
-            )
-            .with_remedy("leave one out"));
-        }
-        let mut selection = given.clone();
-        let features_are_open = given.columns.is_none() && given.text.is_none();
-        if self.is_folder && features_are_open {
-            selection.text = Some(FOLDER_TEXT.to_owned());
-        }
-        let Some(sample) = self.sample else { return Ok(selection) };
-        let named =
-            given.columns.iter().flatten().chain(&given.weights).chain(&given.labels).chain(&given.truth);
-        let named: Vec<String> = named.filter_map(|name| Some(self.column(name).ok()?.name)).collect();
-        let unclaimed = |name: &&str| !named.iter().any(|other| other == name);
-        selection.weights = selection.weights.or(sample.weights.filter(unclaimed).map(str::to_owned));
-        selection.truth = selection.truth.or(sample.truth.filter(unclaimed).map(str::to_owned));
-        if features_are_open {
-            selection.text = sample.text.map(str::to_owned);
-            let columns: Vec<String> =
-                sample.columns.iter().copied().filter(unclaimed).map(str::to_owned).collect();
-            selection.columns =
-                Some(columns).filter(|columns| !columns.is_empty() && given.kind != Kind::Categories);
-        }
-        Ok(selection)
     }
 
     /// The columns that `-c` names. A range of positions such as `2-5` stands for each of them.
@@ -210,41 +92,7 @@ impl Table {
         }
     }
 
-    fn features(
-        &self,
-        columns: &[Column],
-        kind: Kind,
-        roles: &ColumnRoles,
-        notes: &mut Vec<Note>,
-    ) -> Result<Vec<Features>> {
-        if let Some(empty) =
-            columns.iter().find(|column| (0..column.rows()).all(|row| column.cell(row).is_empty()))
-        {
-            return Err(InputError::invalid_column(&empty.name, "is empty")
-                .with_remedy(remedy!["leave it out of ", Setting::Columns]));
-        }
-        let is_category = |column: &Column| {
-            let is_text =
-                column.numbers().is_none() && (kind == Kind::Measurements || !convert::is_yes_or_no(column));
-            let is_text = is_text
-                || (roles.has_binary_categories
-                    && columns.len() > 1
-                    && profile::has_two_other_values(column));
-            roles.categories.contains(&column.name)
-                || (!roles.numbers.contains(&column.name) && (kind == Kind::Categories || is_text))
-        };
-        let (categories, numbers): (Vec<Column>, Vec<Column>) =
-            columns.iter().cloned().partition(is_category);
-        let categories =
-            categories.iter().map(|column| self.as_categories(column)).collect::<Result<Vec<_>>>()?;
-        let numbers = (!numbers.is_empty()).then(|| self.number_features(&numbers, notes)).transpose()?;
-        Ok(numbers
-            .into_iter()
-            .chain((!categories.is_empty()).then_some(Features::Categories(categories)))
-            .collect())
-    }
-
-    fn number_features(&self, columns: &[Column], notes: &mut Vec<Note>) -> Result<Features> {
+    pub(crate) fn number_features(&self, columns: &[Column], notes: &mut Vec<Note>) -> Result<Features> {
         let convert = |column| {
             let mut notes = Vec::new();
             (self.as_numbers(column, &mut notes), notes)

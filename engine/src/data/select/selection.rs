@@ -32,18 +32,3 @@ pub struct Selection {
     /// What sort of columns to fit.
     pub kind: Kind,
 }
-
-/// The parts that other settings give to columns, by their exact names.
-#[derive(Debug, Clone, Default)]
-pub struct ColumnRoles {
-    /// Fitted as numbers, whether or not the selection has them.
-    pub numbers: Vec<String>,
-    /// Fitted as categories, likewise.
-    pub categories: Vec<String>,
-    /// Never fitted by default.
-    pub reserved: Vec<String>,
-    /// Whether a column of two numbers other than 0 and 1 is one of categories.
-    pub has_binary_categories: bool,
-    /// Whether the columns are a regression's predictors, among which indicators and doses are usual.
-    pub are_predictors: bool,
-}

@@ -2,20 +2,15 @@
 
 use std::sync::Arc;
 
-use super::convert::distinct;
-use super::defaults::is_code_column;
-use super::profile::Profile;
-use crate::data::column::Column;
-use crate::data::dataset::{CategoryColumn, NumberColumn, UNKNOWN};
-use crate::data::reading_record::ReadingRecord;
-use crate::data::table::{Table, unnamed};
+use super::column_type::ColumnType;
+use super::names::ColumnName;
+use super::rating_codes::detect_reading;
+use super::roles::is_code;
+use super::thresholds::{FREQUENCY_SAMPLE_ROWS, MAX_CLASS_LEVELS};
+use crate::data::{CategoryColumn, Column, NumberColumn, Table, UNKNOWN, distinct, unnamed};
 use crate::error::Result;
 use crate::numeric::map_parallel;
 use crate::text::Precision;
-
-/// Text with more distinct values than this identifies rows rather than grouping them.
-const MAX_LEVELS: usize = 50;
-const MAX_QUARTILE_ROWS: usize = 4096;
 
 /// A column that the model never saw.
 #[derive(Debug, Clone)]
@@ -32,7 +27,7 @@ impl UnfittedColumn {
             Self::Numbers(column) => column,
         };
         let observed = values.iter().copied().filter(|value| !value.is_nan());
-        let stride = observed.clone().count().div_ceil(MAX_QUARTILE_ROWS).max(1);
+        let stride = observed.clone().count().div_ceil(FREQUENCY_SAMPLE_ROWS).max(1);
         let mut sample: Vec<f64> = observed.step_by(stride).collect();
         sample.sort_unstable_by(f64::total_cmp);
         let mut limits: Vec<f64> =
@@ -58,28 +53,31 @@ impl UnfittedColumn {
 impl Table {
     /// Every column but those in `used_names`, identifiers, dates, free text and constants.
     pub(crate) fn list_unfitted_columns(&self, used_names: &[String]) -> Vec<UnfittedColumn> {
-        let mut is_used = vec![false; self.columns.len()];
+        let mut is_used = vec![false; self.columns().len()];
         self.find_positions(used_names).flatten().for_each(|index| is_used[index] = true);
-        let unused = self.columns.iter().zip(is_used).filter(|(_, is_used)| !is_used);
-        let table = Self { columns: unused.map(|(column, _)| column.clone()).collect(), ..self.clone() };
-        let (table, _) = ReadingRecord::detect(&table, None).apply(&table);
-        map_parallel(&table.columns, |column| table.convert_unfitted_column(column))
+        let unused = self.columns().iter().zip(is_used).filter(|(_, is_used)| !is_used);
+        let table = self.with_columns(unused.map(|(column, _)| column.clone()).collect());
+        let (table, _) = detect_reading(&table, None, |_| true).apply(&table);
+        map_parallel(table.columns(), |column| table.convert_unfitted_column(column))
             .into_iter()
             .flatten()
             .collect()
     }
 
     fn convert_unfitted_column(&self, column: &Column) -> Option<UnfittedColumn> {
-        let is_categorical = match Profile::of(column, column.name == unnamed(0)) {
-            Profile::Text | Profile::TwoValued(_) | Profile::Binary { varies: true } => true,
-            Profile::Few(few) => is_code_column(column, &few),
-            Profile::Continuous => false,
+        let is_categorical = match ColumnType::detect(column, column.name == unnamed(0)) {
+            ColumnType::Text
+            | ColumnType::TwoNumbers
+            | ColumnType::TwoWords(_)
+            | ColumnType::Binary { varies: true } => true,
+            ColumnType::Discrete(levels) => is_code(&ColumnName::parse(&column.name), &levels, true, false),
+            ColumnType::Continuous => false,
             _ => return None,
         };
         if !is_categorical {
             return self.as_exact_numbers(column, &mut Vec::new()).ok().map(UnfittedColumn::Numbers);
         }
-        distinct(column, MAX_LEVELS.min(column.rows() / 2))?;
+        distinct(column, MAX_CLASS_LEVELS.min(column.rows() / 2))?;
         let categories = self.as_categories(column).ok()?;
         (categories.levels.len() > 1).then_some(UnfittedColumn::Categories(categories))
     }

@@ -2,26 +2,35 @@
 
 use std::sync::Arc;
 
-use super::artefacts::{add_point_masses, models_artefacts, remove_redundant_columns};
+use super::artefacts::{
+    add_point_masses, find_reason_to_ignore, remove_redundant_columns, substitute_limits,
+};
+use super::column_plan::{Plan, Role};
 use super::conditioning::Conditioning;
-use super::settings::{Settings, WeightType};
+use super::selection::{ColumnRequest, GIVEN, select_features};
+use super::thresholds::FREQUENCY_SAMPLE_ROWS;
+use super::weights::rescale_weights;
+use crate::analysis::Settings;
 use crate::data::{
-    ColumnLimits, ColumnRoles, Dataset, Features, Kind, NumberColumn, Observation, Selection, Table, UNKNOWN,
+    ColumnLimits, Dataset, Features, Kind, NumberColumn, Observation, Selection, Table, UNKNOWN,
 };
 use crate::em::Algorithm;
-use crate::error::{InputError, Result, Setting, UsageError, remedy};
+use crate::error::{Result, Setting, UsageError, remedy};
 use crate::family::{FamilyKind, GroupLayout};
 use crate::mixture::{GroupSpec, Model, ModelSpec};
 use crate::note::Note;
 use crate::numeric::sample_evenly;
 use crate::text::{format_count, format_list, quote_text};
 
-/// A table of counts has some rare rows, and one of survey weights has none.
-const MIN_SURVEY_WEIGHT: f64 = 10.0;
-
-/// The rows to fit, and the model's groups in the same order as the dataset's.
-pub fn select_dataset(table: &Table, settings: &Settings) -> Result<(Dataset, ModelSpec)> {
-    let conditioning = Conditioning::new(table, settings)?;
+/// The rows to fit, the model's groups in the same order as the dataset's, and the decisions behind both.
+pub fn select_dataset(table: &Table, settings: &Settings) -> Result<(Dataset, ModelSpec, Plan)> {
+    let mut plan = Plan::from_table(table);
+    plan.artefacts_ignored_reason = find_reason_to_ignore(table, settings);
+    let excluded =
+        if settings.exclude.is_empty() { Vec::new() } else { table.named_columns(&settings.exclude)? };
+    let excluded: Vec<String> = excluded.into_iter().map(|column| column.name).collect();
+    excluded.iter().for_each(|name| plan.set_role(name, Role::Unused, "excluded"));
+    let conditioning = Conditioning::new(table, settings, &excluded, &mut plan)?;
     let is_as_bundled = settings.selection.columns.is_none()
         && conditioning.response.is_none()
         && settings.selection.text.is_none()
@@ -40,18 +49,14 @@ pub fn select_dataset(table: &Table, settings: &Settings) -> Result<(Dataset, Mo
     let bundled_upper =
         table.sample.and_then(|sample| sample.upper).filter(|_| is_as_bundled).map(str::to_owned);
     let companions = [find_name(&settings.event)?, find_name(&settings.upper)?.or(bundled_upper)];
-    let mut builder = GroupBuilder {
-        table,
-        settings,
-        family,
-        named_groups: Vec::new(),
-        companions,
-        covariates: &conditioning.covariates,
-    };
+    companions.iter().flatten().for_each(|name| plan.set_role(name, Role::Bounds, GIVEN));
+    let mut builder = GroupBuilder { table, settings, family, named_groups: Vec::new(), companions };
+    let request = ColumnRequest { excluded: &excluded, start: settings.start.as_ref(), ..Default::default() };
     let (mut dataset, mut spec) = match &settings.start {
-        Some(start) => builder.select_for_start(&selection, start)?,
-        None => builder.select_groups(&selection)?,
+        Some(start) => builder.select_for_start(&selection, &request, start, &mut plan)?,
+        None => builder.select_groups(&selection, request, &mut plan)?,
     };
+    builder.record_families(&spec, &mut plan);
     let groups = std::mem::take(&mut dataset.groups).into_iter().zip(&mut spec.groups);
     for (features, group) in groups {
         let features = table.observe_group(features, &group.layout.observation, &mut dataset.notes)?;
@@ -59,8 +64,9 @@ pub fn select_dataset(table: &Table, settings: &Settings) -> Result<(Dataset, Mo
         dataset.groups.push(features);
     }
     spec.add_indicators(&mut dataset.groups);
-    dataset.notes.extend(table.unobserved_rows(&dataset.groups)?);
-    conditioning.attach(&mut dataset, &mut spec)?;
+    // A regression counts the rows with no response among those that lack a predictor.
+    dataset.notes.extend(table.unobserved_rows(&dataset.groups)?.filter(|_| conditioning.response.is_none()));
+    conditioning.attach(&mut dataset, &mut spec, &mut plan)?;
     rescale_weights(&mut dataset, settings.weight_type)?;
     for (setting, is_given, family) in [
         (Setting::Df, settings.df.is_some(), FamilyKind::StudentT),
@@ -75,7 +81,7 @@ pub fn select_dataset(table: &Table, settings: &Settings) -> Result<(Dataset, Mo
             .into());
         }
     }
-    Ok((dataset, spec))
+    Ok((dataset, spec, plan))
 }
 
 struct GroupBuilder<'a> {
@@ -87,23 +93,22 @@ struct GroupBuilder<'a> {
     named_groups: Vec<(FamilyKind, Vec<String>)>,
     /// The exact names of the columns of events and of upper bounds.
     companions: [Option<String>; 2],
-    covariates: &'a [String],
 }
 
 impl GroupBuilder<'_> {
-    fn select_groups(&mut self, selection: &Selection) -> Result<(Dataset, ModelSpec)> {
-        let mut roles = ColumnRoles {
-            reserved: self.companions.iter().flatten().chain(self.covariates).cloned().collect(),
-            has_binary_categories: self.family.is_none()
-                && self.settings.response.is_none()
-                && !self.needs_gaussian(),
-            ..ColumnRoles::default()
-        };
+    fn select_groups(
+        &mut self,
+        selection: &Selection,
+        mut request: ColumnRequest,
+        plan: &mut Plan,
+    ) -> Result<(Dataset, ModelSpec)> {
+        request.has_binary_categories =
+            self.family.is_none() && self.settings.response.is_none() && !self.needs_gaussian();
         for group in &self.settings.family_groups {
             let names: Vec<String> =
                 self.table.named_columns(&group.columns)?.into_iter().map(|column| column.name).collect();
             if let Some(name) =
-                names.iter().find(|name| roles.numbers.contains(name) || roles.categories.contains(name))
+                names.iter().find(|name| request.numbers.contains(name) || request.categories.contains(name))
             {
                 return Err(UsageError::unsupported(
                     Setting::Family,
@@ -112,28 +117,18 @@ impl GroupBuilder<'_> {
                 .into());
             }
             let is_categorical = group.family.get_column_kind() == Kind::Categories;
-            if is_categorical { &mut roles.categories } else { &mut roles.numbers }
+            if is_categorical { &mut request.categories } else { &mut request.numbers }
                 .extend(names.iter().cloned());
             self.named_groups.push((group.family, names));
         }
-        let mut dataset = self.table.select_groups(selection, &roles, None)?;
+        let mut dataset = select_features(self.table, selection, &request, plan)?;
         let mut groups: Vec<(GroupSpec, Features)> = Vec::new();
-        let has_artefacts = models_artefacts(self.table, self.settings);
+        let models_artefacts = plan.artefacts_ignored_reason.is_none();
         for mut features in std::mem::take(&mut dataset.groups) {
             let family = match &mut features {
                 Features::Numbers(columns) => {
-                    let names_limits = self
-                        .settings
-                        .censor
-                        .iter()
-                        .chain(&self.settings.truncate)
-                        .any(|own| own.column.is_some());
-                    if has_artefacts
-                        && selection.columns.is_none()
-                        && self.named_groups.is_empty()
-                        && !names_limits
-                    {
-                        remove_redundant_columns(columns, &mut dataset.notes);
+                    if models_artefacts {
+                        self.simplify_columns(columns, selection, &mut dataset, plan)?;
                     }
                     groups.extend(self.group_numbers(columns, &mut dataset.notes)?);
                     continue;
@@ -155,10 +150,63 @@ impl GroupBuilder<'_> {
         let (specs, groups) = groups.into_iter().unzip();
         let (mut dataset, mut spec) =
             (Dataset { groups, ..dataset }, ModelSpec { groups: specs, covariates: None });
-        if has_artefacts {
-            add_point_masses(&mut dataset, &mut spec, self.settings);
+        if models_artefacts {
+            add_point_masses(&mut dataset, &mut spec, self.settings, plan);
         }
         Ok((dataset, spec))
+    }
+
+    /// Substitutes the limits of a few censored cells, and removes redundant columns that no setting names.
+    fn simplify_columns(
+        &self,
+        columns: &mut Vec<NumberColumn>,
+        selection: &Selection,
+        dataset: &mut Dataset,
+        plan: &mut Plan,
+    ) -> Result<()> {
+        let mut correlated = Vec::new();
+        for (index, column) in columns.iter_mut().enumerate() {
+            let has_covariance = matches!(
+                self.choose_family(column).1,
+                FamilyKind::Gaussian | FamilyKind::Lognormal | FamilyKind::StudentT
+            );
+            if has_covariance && self.get_observation(&column.name, index == 0)? == Observation::default() {
+                correlated.push(column);
+            }
+        }
+        if correlated.len() > 1 {
+            correlated
+                .into_iter()
+                .try_for_each(|column| substitute_limits(self.table, column, dataset, plan))?;
+        }
+        let mut limits = self.settings.censor.iter().chain(&self.settings.truncate);
+        // The columns of a multinomial are meant to add up to a total.
+        if selection.columns.is_none()
+            && self.named_groups.is_empty()
+            && limits.all(|limits| limits.column.is_none())
+            && self.family != Some(FamilyKind::Multinomial)
+        {
+            remove_redundant_columns(columns, &mut dataset.notes, plan);
+        }
+        Ok(())
+    }
+
+    fn record_families(&self, spec: &ModelSpec, plan: &mut Plan) {
+        for GroupSpec { family, layout } in spec.list_column_groups() {
+            for name in layout.get_source_schema().columns() {
+                let is_given = self.settings.start.is_some()
+                    || self.family == Some(*family)
+                    || self.named_groups.iter().any(|(_, names)| names.contains(name));
+                let reason = match family {
+                    _ if is_given => GIVEN,
+                    FamilyKind::Bernoulli => "0 or 1",
+                    FamilyKind::Categorical => "levels",
+                    FamilyKind::Multinomial => "words",
+                    _ => "default",
+                };
+                plan.set_family(name, *family, reason);
+            }
+        }
     }
 
     /// A group for each family, and one for each incomplete column, which must be independent of the rest.
@@ -169,11 +217,7 @@ impl GroupBuilder<'_> {
     ) -> Result<Vec<(GroupSpec, Features)>> {
         let (mut complete, mut incomplete): (Vec<(_, Vec<NumberColumn>)>, Vec<_>) = (Vec::new(), Vec::new());
         for (index, column) in columns.iter().enumerate() {
-            let named_group = self.named_groups.iter().position(|(_, names)| names.contains(&column.name));
-            let family = named_group
-                .map(|group| self.named_groups[group].0)
-                .or(self.family)
-                .unwrap_or_else(|| self.infer_family(column));
+            let (named_group, family) = self.choose_family(column);
             let observation = self.get_observation(&column.name, index == 0)?;
             if column.bounds.is_some() || observation != Observation::default() {
                 let features = Features::Numbers(vec![column.clone()]);
@@ -210,10 +254,18 @@ impl GroupBuilder<'_> {
             || self.table.picture.is_some()
     }
 
-    fn infer_family(&self, column: &NumberColumn) -> FamilyKind {
-        let is_binary = column.bounds.is_none()
-            && column.values.iter().all(|&value| value == 0.0 || value == 1.0 || value.is_nan());
-        if is_binary && !self.needs_gaussian() { FamilyKind::Bernoulli } else { FamilyKind::Gaussian }
+    /// The index of the settings' group that names a column, and the column's family.
+    fn choose_family(&self, column: &NumberColumn) -> (Option<usize>, FamilyKind) {
+        let named_group = self.named_groups.iter().position(|(_, names)| names.contains(&column.name));
+        let infer_family = || {
+            let is_binary = column.bounds.is_none()
+                && column.values.iter().all(|&value| value == 0.0 || value == 1.0 || value.is_nan());
+            if is_binary && !self.needs_gaussian() { FamilyKind::Bernoulli } else { FamilyKind::Gaussian }
+        };
+        (
+            named_group,
+            named_group.map(|index| self.named_groups[index].0).or(self.family).unwrap_or_else(infer_family),
+        )
     }
 
     fn create_spec(&self, family: FamilyKind, features: &Features, observation: Observation) -> GroupSpec {
@@ -229,16 +281,9 @@ impl GroupBuilder<'_> {
     fn get_observation(&self, name: &str, is_first: bool) -> Result<Observation> {
         let find_limits = |list: &[ColumnLimits]| {
             let mut found = None;
-            for own in list {
-                if own
-                    .column
-                    .as_deref()
-                    .map(|column| self.table.column(column))
-                    .transpose()?
-                    .is_none_or(|column| column.name == name)
-                {
-                    found = Some(own.limits);
-                }
+            for entry in list {
+                let column = entry.column.as_deref().map(|column| self.table.column(column)).transpose()?;
+                found = column.is_none_or(|column| column.name == name).then_some(entry.limits).or(found);
             }
             Result::Ok(found)
         };
@@ -266,7 +311,7 @@ impl GroupBuilder<'_> {
             .filter(|(_, name)| name.is_some());
         let uses = limits
             .into_iter()
-            .flat_map(|(setting, list)| list.iter().map(move |own| (setting, own.column.as_deref())));
+            .flat_map(|(setting, list)| list.iter().map(move |entry| (setting, entry.column.as_deref())));
         for (setting, column) in uses.chain(companions.map(|(setting, _)| (setting, None))) {
             let name = column.map(|column| self.table.column(column)).transpose()?.map(|column| column.name);
             if numbers.is_empty() || name.is_some_and(|name| !numbers.contains(&name.as_str())) {
@@ -281,10 +326,16 @@ impl GroupBuilder<'_> {
     }
 
     /// The rows as a start describes them, with the classes in its components' order.
-    fn select_for_start(&self, selection: &Selection, start: &Model) -> Result<(Dataset, ModelSpec)> {
-        let (table, settings, roles) = (self.table, self.settings, &ColumnRoles::default());
-        let conflict = |setting: Setting, own: String| {
-            Err(UsageError::conflict(setting, Setting::Start, format!("the start has {own}"))
+    fn select_for_start(
+        &self,
+        selection: &Selection,
+        request: &ColumnRequest,
+        start: &Model,
+        plan: &mut Plan,
+    ) -> Result<(Dataset, ModelSpec)> {
+        let Self { table, settings, .. } = *self;
+        let conflict = |setting: Setting, feature: String| {
+            Err(UsageError::conflict(setting, Setting::Start, format!("the start has {feature}"))
                 .with_remedy(remedy!["leave out ", setting]))
         };
         if settings.family.is_some_and(|family| family != start.family) {
@@ -293,7 +344,7 @@ impl GroupBuilder<'_> {
         if settings.k.as_ref().is_some_and(|k| *k != start.mixture.k().into()) {
             return conflict(Setting::K, format_count(start.mixture.k(), "component"));
         }
-        let mut dataset = table.select_groups(selection, roles, Some(&start.product.spec.list_schemas()))?;
+        let mut dataset = select_features(table, selection, request, plan)?;
         if let Some(names) = &selection.columns {
             let columns = table.named_columns(names)?;
             if columns.len() != start.columns().len()
@@ -310,7 +361,7 @@ impl GroupBuilder<'_> {
                 .iter()
                 .map(|name| self.get_observation(name, index == 0))
                 .collect::<Result<Vec<_>>>()?;
-            match observations.into_iter().find(|own| *own != Observation::default()) {
+            match observations.into_iter().find(|observation| *observation != Observation::default()) {
                 Some(observation) if columns.len() == 1 => layout.observation = observation,
                 Some(_) => {
                     return Err(UsageError::unsupported(
@@ -345,40 +396,7 @@ impl GroupBuilder<'_> {
 
 /// The mean total of a row's counts, from a few thousand rows.
 fn compute_mean_total(features: &Features, dataset: &Dataset) -> u64 {
-    let rows = sample_evenly(features.rows(), 2048);
+    let rows = sample_evenly(features.rows(), FREQUENCY_SAMPLE_ROWS);
     let total: f64 = rows.clone().map(|row| dataset.get_weight(row) * features.sum_counts(row)).sum();
     ((total / rows.map(|row| dataset.get_weight(row)).sum::<f64>()).round() as u64).max(1)
-}
-
-/// Makes sampling weights add up to the number of rows used, so that their scale changes nothing.
-fn rescale_weights(dataset: &mut Dataset, weight_type: Option<WeightType>) -> Result<()> {
-    let Some(weights) = dataset.weights.clone() else {
-        return weight_type.map_or(Ok(()), |_| {
-            Err(UsageError::requires(Setting::WeightType, Setting::Weights, "there are no weights").into())
-        });
-    };
-    let used = (0..weights.len()).filter(|&row| weights[row] > 0.0 && dataset.observes(row));
-    let (row_count, total) = used.fold((0.0, 0.0), |(count, total), row| (count + 1.0, total + weights[row]));
-    if WeightType::resolve(weight_type, &weights) == WeightType::Frequency {
-        // Shares or densities would make BIC think that there were hardly any rows.
-        if total > 0.0 && total < f64::max(1.0, row_count / 10.0) {
-            let reason = format!("the weights add up to {total:.3}, but each must be a count of rows");
-            return Err(InputError::unusable_data(reason)
-                .with_remedy(remedy!["try ", (Setting::WeightType, WeightType::Sampling)]));
-        }
-        if weight_type.is_none()
-            && weights.iter().all(|&weight| weight == 0.0 || weight >= MIN_SURVEY_WEIGHT)
-            && row_count >= 100.0
-        {
-            let message = "The weights are whole numbers, so each counts that many equal rows. For survey weights, pass --weight-type sampling.";
-            dataset.notes.push(Note::new("frequency-weights", message));
-        }
-        return Ok(());
-    }
-    dataset.weights = Some(Arc::new(weights.iter().map(|weight| weight * row_count / total).collect()));
-    if weight_type.is_none() {
-        let message = "The weights are not whole numbers, so they are sampling weights, rescaled to a mean of 1. For counts, pass --weight-type frequency.";
-        dataset.notes.push(Note::new("sampling-weights", message));
-    }
-    Ok(())
 }
