@@ -96,10 +96,8 @@ pub fn substitute_limits(
 
 /// Adds to `spec` what the repeated values of its completely observed measurements and counts call for.
 pub fn add_point_masses(dataset: &mut Dataset, spec: &mut ModelSpec, settings: &Settings, plan: &mut Plan) {
-    // These have no form with point masses, which is an error only if the user asks for both.
-    if settings.artefacts.is_none()
-        && (settings.noise || settings.algorithm.is_some_and(Algorithm::needs_gaussian))
-    {
+    // These have no form with point masses.
+    if settings.noise || settings.algorithm.is_some_and(Algorithm::needs_gaussian) {
         return;
     }
     let groups = spec.groups.iter().zip(&dataset.groups).filter(|(group, _)| {

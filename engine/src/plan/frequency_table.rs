@@ -122,7 +122,7 @@ fn is_histogram(values: &Column, counts: &Column) -> bool {
         let peak = counts.iter().copied().fold(0.0, f64::max);
         is_grid
             && ![0.0, 1.0].contains(&values[0])
-            && counts[0].max(counts[counts.len() - 1]) < peak / MIN_MASS_DOMINANCE
+            && counts[0].max(counts[counts.len() - 1]) < MAX_HISTOGRAM_TAIL * peak
             && compute_autocorrelation(counts) > 2.0 * MIN_HISTOGRAM_AUTOCORRELATION
     })
 }
@@ -135,7 +135,7 @@ fn has_range_labels(column: &Column) -> bool {
         Some((low.trim().parse::<f64>().ok()?, high.trim().parse::<f64>().ok()?))
             .filter(|(low, high)| low < high)
     };
-    let row_count = column.rows().min(MAX_CATEGORY_LEVELS);
+    let row_count = column.rows().min(MIN_PATTERN_LENGTH);
     // The first and the last bin may be open, as `80+` is.
     let lows: Vec<f64> = (0..row_count).filter_map(parse_range).map(|range| range.0).collect();
     lows.len() >= 3.max(row_count.saturating_sub(2)) && lows.is_sorted_by(|a, b| a < b)

@@ -54,7 +54,9 @@ fn classify_single_column(counts: &ValueCounts, family: FamilyKind) -> PointMass
     let is_hurdle = |index: usize| {
         let has_amounts =
             || is_isolated(counts, 0) && get_decile(9) > MIN_AMOUNT_DECILE_RATIO * get_decile(1);
-        index == 0 && values[0].0 == 0.0 && (family != FamilyKind::Gaussian || has_amounts())
+        index == 0
+            && values[0].0 == 0.0
+            && (!matches!(family, FamilyKind::Gaussian | FamilyKind::StudentT) || has_amounts())
     };
     let is_artefact = |index: usize| is_hurdle(index) || is_central(counts, index);
     if indices.iter().any(|&index| is_artefact(index)) {
@@ -70,25 +72,27 @@ fn classify_single_column(counts: &ValueCounts, family: FamilyKind) -> PointMass
 fn find_point_masses(counts: &ValueCounts, family: FamilyKind, column_count: usize) -> Vec<usize> {
     let (values, total) = (&counts.0, counts.sum_weights());
     let is_boundary = |index: usize| index == 0 || index + 1 == values.len() || values[index].0 == 0.0;
+    // Counts are not heaped, so a drop to the very next value is evidence enough.
+    let radius = if family.is_continuous() { NEIGHBOUR_COUNT } else { 1 };
     // A limit or a zero is compared with its neighbours. Any other value is compared with the whole column, in
     // which a heap on a round number has rivals.
     let is_dominant = |index: usize| {
         let is_rival = |other: usize| {
-            if is_boundary(index) { other.abs_diff(index) <= NEIGHBOUR_COUNT } else { !is_boundary(other) }
+            if is_boundary(index) { other.abs_diff(index) <= radius } else { !is_boundary(other) }
         };
         let mut rivals = (0..values.len()).filter(|&other| other != index && is_rival(other));
         rivals.all(|other| values[index].1 >= MIN_MASS_DOMINANCE * values[other].1)
     };
+    let min_fraction = MIN_MASS_FRACTION * column_count as f64;
     let distorts_fit = |index: usize| {
         let ((value, count), (mean, deviation)) = (values[index], counts.without(index).compute_moments());
         let is_far = (value - mean).abs() > MIN_MASS_DISTANCE * deviation;
-        (is_far || count >= MIN_MASS_FRACTION * column_count as f64 * total)
+        (count >= min_fraction * total || (is_far && min_fraction < 1.0))
             && (family.is_continuous() || mean >= MIN_INFLATED_COUNT_MEAN)
     };
     // With fewer distinct values than a neighbourhood there is no density to stand out from.
     let is_frequent = |index: usize| {
-        values.len() >= NEIGHBOUR_COUNT
-            && values[index].1 >= (MIN_MASS_FRACTION * total).max(NEIGHBOUR_COUNT as f64)
+        values.len() > NEIGHBOUR_COUNT && values[index].1 >= (MIN_MASS_FRACTION * total).max(MIN_MASS_ROWS)
     };
     let imputed = find_imputed_rating(counts);
     let is_mass = |index: usize| is_frequent(index) && is_dominant(index) && distorts_fit(index);

@@ -37,7 +37,7 @@ pub fn find_redundant_columns(columns: &[&NumberColumn]) -> Vec<Redundancy> {
     let row_count = columns[0].values.len();
     let is_complete = |&row: &usize| columns.iter().all(|column| !column.values[row].is_nan());
     let mut rows: Vec<usize> = sample_evenly(row_count, REDUNDANCY_SAMPLE_ROWS).filter(is_complete).collect();
-    if rows.len() < 2 * columns.len() + MIN_PATTERN_LENGTH / 2 {
+    if rows.len() < MIN_PATTERN_LENGTH.max(2 * columns.len()) {
         return Vec::new();
     }
     let verify = |rows: &[usize]| {
@@ -147,6 +147,15 @@ impl ColumnSample {
         };
         let is_comparable = (MIN_PATTERN_LENGTH..=self.counts.0.len()).contains(&other.counts.0.len());
         let sign = [1.0, -1.0].into_iter().filter(|_| is_comparable).find(is_monotone)?;
+        // Ties leave the order free, so two sparse columns that are never both non-zero would pass as decreasing.
+        let sum_squares = |rows: &[usize]| {
+            let mean = rows.iter().map(|&row| other.values[row]).sum::<f64>() / rows.len() as f64;
+            rows.iter().map(|&row| (other.values[row] - mean).powi(2)).sum::<f64>()
+        };
+        let ties = self.order.chunk_by(|&a, &b| self.values[a] == self.values[b]);
+        if ties.map(sum_squares).sum::<f64>() > MAX_RESIDUAL_FRACTION * sum_squares(&self.order) {
+            return None;
+        }
         let mut pairs: Vec<_> =
             self.order.iter().map(|&row| (self.values[row], sign * other.values[row])).collect();
         pairs.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));

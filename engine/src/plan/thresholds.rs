@@ -28,6 +28,12 @@ pub const MAX_RATING: usize = 10;
 pub const MIN_ITEM_COUNT: usize = 3;
 /// Neighbouring bins of a histogram have similar counts, and consecutive observations do not.
 pub const MIN_HISTOGRAM_AUTOCORRELATION: f64 = 0.3;
+/// The end bins of a histogram have under this fraction of the highest count, and those of a time series need not.
+pub const MAX_HISTOGRAM_TAIL: f64 = 0.25;
+/// Frequency weights with a lower mean are fractions or densities, for which BIC would count hardly any rows.
+pub const MIN_MEAN_FREQUENCY: f64 = 0.1;
+/// A shorter table of large counts is a summary, and no survey.
+pub const MIN_SURVEY_ROWS: f64 = 100.0;
 /// Frequency weights include small counts. Integer weights that are all this large may be survey weights.
 pub const MIN_SURVEY_WEIGHT: f64 = 10.0;
 
@@ -40,10 +46,13 @@ pub const FREQUENCY_SAMPLE_ROWS: usize = 8192;
 pub const MIN_MASS_DOMINANCE: f64 = 4.0;
 /// The distinct values that form the neighbourhood of a mass. It spans one period of heaping on multiples of ten.
 pub const NEIGHBOUR_COUNT: usize = 10;
+/// Fewer equal values arise by chance in a small table.
+pub const MIN_MASS_ROWS: f64 = 10.0;
 /// The fraction of the rows, for each column of the table, from which a mass pays for a component of its own.
 /// That component needs parameters in every column, and gains in one.
 pub const MIN_MASS_FRACTION: f64 = 0.025;
-/// A mass this many standard deviations from the other values looks like a group in a table of any width.
+/// A mass this many standard deviations from the other values looks like a group, so `MIN_MASS_FRACTION` of the rows
+/// is enough. That ends at the width at which even all the rows would not pay for a component.
 pub const MIN_MASS_DISTANCE: f64 = 2.0;
 /// An imputed value is within this many standard deviations of the mean or the median, since it was rounded.
 pub const MAX_IMPUTATION_OFFSET: f64 = 0.03;
@@ -59,7 +68,7 @@ pub const MAX_SUBSTITUTED_FRACTION: f64 = 0.1;
 /// Functions are proposed from this many rows, and then verified on all.
 pub const REDUNDANCY_SAMPLE_ROWS: usize = 1024;
 /// Wider tables are not checked, since the cost grows with the square of the width.
-pub const MAX_REDUNDANCY_COLUMNS: usize = 128;
+pub const MAX_REDUNDANCY_COLUMNS: usize = 256;
 /// A residual variance within this multiple of the variance of the rounding errors is rounding alone.
 pub const MAX_ROUNDING_MULTIPLE: f64 = 2.0;
 /// The residual is also under this fraction of the column's variance, which that of correlated ratings never is.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::thresholds::{MAX_CATEGORY_LEVELS, MAX_EXCEPTION_FRACTION, MIN_SURVEY_WEIGHT};
+use super::thresholds::{MIN_MEAN_FREQUENCY, MIN_SURVEY_ROWS, MIN_SURVEY_WEIGHT};
 use crate::analysis::WeightType;
 use crate::data::Dataset;
 use crate::error::{InputError, Result, Setting, UsageError, remedy};
@@ -18,15 +18,14 @@ pub fn rescale_weights(dataset: &mut Dataset, weight_type: Option<WeightType>) -
     let used = (0..weights.len()).filter(|&row| weights[row] > 0.0 && dataset.observes(row));
     let (row_count, total) = used.fold((0.0, 0.0), |(count, total), row| (count + 1.0, total + weights[row]));
     if WeightType::resolve(weight_type, &weights) == WeightType::Frequency {
-        // Fractions or densities would make BIC think that there were hardly any rows.
-        if total > 0.0 && total < f64::max(1.0, MAX_EXCEPTION_FRACTION * row_count) {
+        if total > 0.0 && total < f64::max(1.0, MIN_MEAN_FREQUENCY * row_count) {
             let reason = format!("the weights add up to {total:.3}, but each must be a count of rows");
             return Err(InputError::unusable_data(reason)
                 .with_remedy(remedy!["try ", (Setting::WeightType, WeightType::Sampling)]));
         }
         if weight_type.is_none()
             && weights.iter().all(|&weight| weight == 0.0 || weight >= MIN_SURVEY_WEIGHT)
-            && row_count >= MAX_CATEGORY_LEVELS as f64
+            && row_count >= MIN_SURVEY_ROWS
         {
             let message = "The weights are whole numbers, so each counts that many equal rows. For survey weights, pass --weight-type sampling.";
             dataset.notes.push(Note::new("frequency-weights", message));

@@ -123,6 +123,15 @@ fn one_row_outside_the_sample_contradicts_a_function() {
 }
 
 #[test]
+fn sparse_columns_that_exclude_each_other_are_not_redundant() {
+    let columns = [("a", 0), ("b", 1)].map(|(name, phase)| {
+        let values = draw_measurements(300, phase as u64).into_iter().enumerate();
+        (name, values.map(|(row, value)| if row % 5 == phase { value } else { 0.0 }).collect())
+    });
+    assert_eq!(list_fitted(&create_table(&columns), &with_k(1)), ["a", "b"]);
+}
+
+#[test]
 fn a_shared_code_makes_no_item_redundant() {
     let items = [("a", 1), ("b", 2), ("c", 3)]
         .map(|(name, seed)| (name, overwrite_rows(draw_integers(300, 0..=1, seed), 30, 8888.0)));
@@ -166,6 +175,7 @@ fn a_wide_table_has_a_point_mass_only_far_from_the_other_values() {
         |width| list_artefacts(&Table::from_columns((0..width).map(create_column)).unwrap(), &with_k(1));
     assert_eq!(list_with(2), ["x0: point mass", "x1: point mass"]);
     assert_eq!(list_with(30), ["x0: point mass"]);
+    assert!(list_with(40).is_empty());
 }
 
 #[test]
