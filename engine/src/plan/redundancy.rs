@@ -187,9 +187,13 @@ fn add_linear_functions(samples: &[ColumnSample], is_logarithmic: bool, proposal
         let column_rounding = sample.rounding_variance * squared_slope;
         let mut coefficients = DVector::from_fn(samples.len(), |other, _| f64::from(other == index));
         for (unit, unit_coefficients) in &basis {
-            let projection = unit.dot(&residual);
-            residual.axpy(-projection, unit, 1.0);
-            coefficients.axpy(-projection, unit_coefficients, 1.0);
+            let projection = compute_dot_product(unit.as_slice(), residual.as_slice());
+            subtract_multiple(residual.as_mut_slice(), projection, unit.as_slice());
+            subtract_multiple(
+                &mut coefficients.as_mut_slice()[..index],
+                projection,
+                unit_coefficients.as_slice(),
+            );
         }
         let rounding = column_rounding
             + (0..index).map(|other| coefficients[other].powi(2) * roundings[other]).sum::<f64>();
@@ -219,4 +223,20 @@ fn add_linear_functions(samples: &[ColumnSample], is_logarithmic: bool, proposal
             function: Function::Linear { terms, tolerance, is_logarithmic },
         });
     }
+}
+
+/// The partial sums are independent, so that the loop is vectorised.
+fn compute_dot_product(a: &[f64], b: &[f64]) -> f64 {
+    let ((a_chunks, a_rest), (b_chunks, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
+    let mut sums = [0.0; 8];
+    for (a, b) in a_chunks.iter().zip(b_chunks) {
+        for lane in 0..8 {
+            sums[lane] += a[lane] * b[lane];
+        }
+    }
+    sums.into_iter().chain(a_rest.iter().zip(b_rest).map(|(a, b)| a * b)).sum()
+}
+
+fn subtract_multiple(target: &mut [f64], factor: f64, source: &[f64]) {
+    target.iter_mut().zip(source).for_each(|(target, source)| *target -= factor * source);
 }
