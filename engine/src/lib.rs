@@ -24,9 +24,12 @@ pub mod note;
 #[doc(hidden)]
 pub mod numeric;
 #[doc(hidden)]
+pub mod plan;
+#[doc(hidden)]
 pub mod search;
 #[doc(hidden)]
 pub mod select;
+mod settings;
 #[doc(hidden)]
 pub mod text;
 #[doc(hidden)]

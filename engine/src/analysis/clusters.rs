@@ -2,7 +2,7 @@
 
 use super::fit::Fit;
 use super::prepared::Analysis;
-use super::settings::Clusters;
+use crate::settings::Clusters;
 use crate::cluster::{MergeTree, assess_stability};
 use crate::em::{Run, Stop};
 use crate::error::Result;

@@ -1,7 +1,7 @@
 //! Which families compete with the Gaussian, and on which columns.
 
 use super::prepared::Analysis;
-use super::settings::Settings;
+use crate::settings::Settings;
 use crate::data::{Dataset, Limits, NumberColumn, Table};
 use crate::em::{Algorithm, TrainingData};
 use crate::error::{InputError, Result, Setting, UsageError, remedy};
@@ -9,12 +9,12 @@ use crate::family::FamilyKind;
 use crate::mixture::ModelSpec;
 use crate::note::Note;
 use crate::numeric::sample_evenly;
-use crate::search::{Criterion, SearchConfig, SearchResult, knob};
+use crate::search::{Criterion, SearchConfig, SearchResult};
 use crate::select::{FamilyOption, ModelSpace};
 use crate::text::{format_list, quote_text};
 
 /// The alternatives to the Gaussian groups of `data`, if the settings leave the family open.
-pub fn list_family_options(dataset: &Dataset, data: &TrainingData, space: &ModelSpace, settings: &Settings) -> Vec<FamilyOption> {
+fn list_family_options(dataset: &Dataset, data: &TrainingData, space: &ModelSpace, settings: &Settings) -> Vec<FamilyOption> {
     use FamilyKind::*;
     let spec = &data.family.spec;
     let is_open = settings.family.is_none()
@@ -38,7 +38,6 @@ pub fn list_family_options(dataset: &Dataset, data: &TrainingData, space: &Model
         FamilyOption { spec, mean_log_width: 0.0 }
     };
     let mut options = vec![replace_family(spec, StudentT)];
-    if knob("NOT", 0.0) > 0.0 { options.clear(); }
     if !spec.list_log_columns().is_empty() {
         return options;
     }
@@ -59,7 +58,7 @@ pub fn list_family_options(dataset: &Dataset, data: &TrainingData, space: &Model
         }
     } else if !is_smoothed {
         options.push(replace_family(spec, Lognormal));
-    } else if knob("LOGS", 1.0) > 0.0 {
+    } else {
         let mut logged = spec.clone();
         for &index in &groups {
             let columns = dataset.groups[index].number_columns();
@@ -129,6 +128,11 @@ fn censor_edges(mut option: FamilyOption, group: usize, dataset: &Dataset, data:
 }
 
 impl Analysis {
+    pub(super) fn list_families(&self) -> Vec<FamilyOption> {
+        let is_open = self.table.picture.is_none() || self.settings.auto_family;
+        if is_open { list_family_options(&self.dataset, &self.solver.data, &self.space, &self.settings) } else { Vec::new() }
+    }
+
     /// Says which family was chosen over the Gaussian, and by how much.
     pub(super) fn note_family(&self, result: &SearchResult) -> Option<Note> {
         let (winner, criterion, spec) = (result.candidates.first()?, self.space.criterion, &self.solver.family().spec);

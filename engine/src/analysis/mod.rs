@@ -3,7 +3,6 @@
 
 mod agreement;
 mod apply;
-mod artefacts;
 mod bch;
 mod classification;
 mod clusters;
@@ -13,13 +12,11 @@ mod description;
 mod evaluation;
 mod families;
 mod fit;
-mod grouping;
 mod k_table;
 mod notes;
 mod percentile;
 mod prepared;
 mod resolve;
-mod settings;
 mod trace;
 mod typed_start;
 
@@ -32,5 +29,5 @@ pub use fit::Fit;
 pub use k_table::KTableRow;
 pub use percentile::DensityRanker;
 pub use prepared::Analysis;
-pub use settings::{Artefacts, Clusters, Covariance, FamilyGroup, K, Settings, WeightType};
+pub use crate::settings::{Artefacts, Clusters, Covariance, FamilyGroup, K, Settings, WeightType};
 pub use trace::{Trace, TraceIteration};

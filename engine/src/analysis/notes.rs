@@ -60,11 +60,27 @@ pub fn list_fit_notes(
             ),
         ),
     };
-    let mut notes: Vec<Note> =
-        diagnose_components(run, &Watch::default())?.into_iter().map(describe_diagnostic).collect();
+    // The smoothed criterion chose such components for what they are apart from their narrowness.
+    let is_smoothed = result.candidates.first().is_some_and(|winner| winner.smoothed.is_some());
+    let (mut narrow, mut notes) = (Vec::new(), Vec::new());
+    for diagnostic in diagnose_components(run, &Watch::default())? {
+        match diagnostic {
+            ComponentDiagnostic::Degenerate(index) if is_smoothed => narrow.push(number(index)),
+            _ => notes.push(describe_diagnostic(diagnostic)),
+        }
+    }
     notes.sort_by_cached_key(|note| {
         note.message.split(' ').nth(1).and_then(|number| number.parse::<usize>().ok())
     });
+    if !narrow.is_empty() {
+        narrow.sort_unstable();
+        let message = format!(
+            "Tied or derived values leave almost no width in some direction of component{} {}. That inflates log L and BIC, but not the smoothed BIC that chose the model.",
+            if narrow.len() > 1 { "s" } else { "" },
+            format_list(narrow.iter().map(usize::to_string), 8)
+        );
+        notes.push(Note::new("collapsed", message));
+    }
     let is_tiny =
         |index: &&usize| (0.5..SearchConfig::get().min_component_rows).contains(&run.get_counts()[**index]);
     for &index in order
@@ -130,12 +146,15 @@ pub fn list_fit_notes(
     if *space.ks.start() < k
         && k == space.max_k
         && k < data.len()
-        && (analysis.settings.k.is_some() || k >= 9)
     {
         let criterion = space.criterion.get_label();
+        let reason = match analysis.settings.k {
+            Some(_) => "A wider -k may find more.",
+            None => "The search stops at 100, at 9 for a picture, and where components would have too few rows. Pass -k to go further.",
+        };
         notes.push(Note::new(
             "k-at-limit",
-            format!("{criterion} is best at the largest K tried, {k}. A wider -k may find more."),
+            format!("The {criterion} is still improving at the largest K tried, {k}. {reason}"),
         ));
     }
     Ok(notes)

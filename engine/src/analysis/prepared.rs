@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
-use super::families::{apply_logarithms, list_family_options};
-use super::grouping::select_dataset;
+use super::families::apply_logarithms;
 use super::resolve::{prepare_training_data, resolve_options, resolve_space};
-use super::settings::Settings;
+use crate::settings::Settings;
 use super::typed_start::{create_typed_start, validate_typed_start};
 use crate::data::{Dataset, Table};
 use crate::em::{EmSolver, Run, Stopping, TrainingData};
 use crate::error::{Result, Setting, UsageError};
 use crate::family::Shape;
 use crate::mixture::{MixtureParameters, Model, ModelSpec};
+use crate::plan::{Plan, select_dataset};
 use crate::search::{
     Candidate, Init, Initializer, SearchOptions, SearchResult, find_best_fit,
 };
@@ -28,6 +28,7 @@ pub struct Analysis {
     pub settings: Settings,
     #[doc(hidden)]
     pub dataset: Dataset,
+    pub(super) plan: Arc<Plan>,
     /// Where the shape is to be chosen, it has a likely one: full if the rows can support that.
     #[doc(hidden)]
     pub solver: EmSolver,
@@ -43,11 +44,12 @@ impl Analysis {
     pub fn new(table: &Table, settings: &Settings) -> Result<Self> {
         settings.check()?;
         validate_typed_start(settings)?;
-        let (dataset, mut spec) = select_dataset(table, settings)?;
+        let (dataset, mut spec, plan) = select_dataset(table, settings)?;
         apply_logarithms(table, &dataset, &mut spec, &settings.log)?;
+        let plan = Arc::new(plan);
         let data = prepare_training_data(table, &dataset, spec)?;
         let Some(means) = &settings.means else {
-            return Self::from_data(table, settings, dataset, Arc::new(data));
+            return Ok(Self { plan, ..Self::from_data(table, settings, dataset, Arc::new(data))? });
         };
         let parameters = create_typed_start(&data, means, settings)?;
         let settings = Settings {
@@ -57,7 +59,7 @@ impl Analysis {
             proportions: None,
             ..settings.clone()
         };
-        let analysis = Self::from_data(table, &settings, dataset, Arc::new(data))?;
+        let analysis = Self { plan, ..Self::from_data(table, &settings, dataset, Arc::new(data))? };
         analysis.with_settings(&Settings {
             start: Some(analysis.create_model(&analysis.solver, parameters)),
             ..settings
@@ -68,7 +70,9 @@ impl Analysis {
     #[doc(hidden)]
     pub fn with_settings(&self, settings: &Settings) -> Result<Self> {
         settings.check()?;
-        Self::from_data(&self.table, settings, self.dataset.clone(), self.solver.data.clone())
+        let analysis =
+            Self::from_data(&self.table, settings, self.dataset.clone(), self.solver.data.clone())?;
+        Ok(Self { plan: self.plan.clone(), ..analysis })
     }
 
     pub(super) fn from_data(
@@ -89,6 +93,7 @@ impl Analysis {
             table: table.clone(),
             settings: settings.clone(),
             dataset,
+            plan: Arc::default(),
             solver: EmSolver { data, options, stopping },
             space,
         })
@@ -98,7 +103,8 @@ impl Analysis {
     pub(super) fn with_spec(&self, spec: ModelSpec) -> Result<Self> {
         let data = prepare_training_data(&self.table, &self.dataset, spec)?;
         let covariance = self.settings.covariance.filter(|_| data.family.get_covariance_dimension() > 0);
-        Self::from_data(&self.table, &Settings { covariance, ..self.settings.clone() }, self.dataset.clone(), Arc::new(data))
+        let settings = Settings { covariance, ..self.settings.clone() };
+        Ok(Self { plan: self.plan.clone(), ..Self::from_data(&self.table, &settings, self.dataset.clone(), Arc::new(data))? })
     }
 
     /// The parameters of the settings' start, in the form of this solver's family, which censored rows change.
@@ -151,11 +157,7 @@ impl Analysis {
             )
             .into());
         }
-        let families = match self.table.picture.is_none() || self.settings.auto_family {
-            true => list_family_options(&self.dataset, &self.solver.data, &self.space, &self.settings),
-            false => Vec::new(),
-        };
-        let space = &ModelSpace { families, ..self.space.clone() };
+        let space = &ModelSpace { families: self.list_families(), ..self.space.clone() };
         if self.leaves_choice() || !space.families.is_empty() {
             return select_model(&self.dataset, &self.solver, space, &options, watch, listener);
         }
@@ -179,7 +181,18 @@ impl Analysis {
 
     #[doc(hidden)]
     pub fn has_artefacts(&self) -> bool {
-        super::artefacts::has_artefacts(&self.dataset)
+        self.plan.has_artefacts()
+    }
+
+    /// The role, the family and the artefacts of every column of the table, each with its reason.
+    pub fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    /// Whether the criterion may replace the Gaussian family of the plan.
+    #[doc(hidden)]
+    pub fn chooses_family(&self) -> bool {
+        !self.list_families().is_empty()
     }
 
     /// Whether K or the shape is left for the criterion to choose.

@@ -1,6 +1,6 @@
 //! From settings and a table to the rows, the method and the models to choose among.
 
-use super::settings::{Covariance, K, Settings};
+use crate::settings::{Covariance, K, Settings};
 use crate::data::{Dataset, Table};
 use crate::em::{Algorithm, EmOptions, TrainingData};
 use crate::error::{InputError, Result, Setting, UsageError, remedy};

@@ -1,6 +1,6 @@
 //! The start of a one-column run, from lists of means, standard deviations and proportions.
 
-use super::settings::Settings;
+use crate::settings::Settings;
 use crate::em::TrainingData;
 use crate::error::{Result, Setting, UsageError};
 use crate::mixture::{MAX_COMPONENTS, MixtureParameters};

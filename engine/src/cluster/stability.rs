@@ -1,7 +1,7 @@
 //! Whether the same groups come back when the rows are resampled.
 
 use super::tree::MergeTree;
-use crate::em::{Run, Stopping};
+use crate::em::Run;
 use crate::error::Result;
 use crate::mixture::MixtureParameters;
 use crate::numeric::{compute_adjusted_rand_index, create_stream, try_map_parallel};
@@ -28,9 +28,9 @@ pub fn assess_stability(
     watch: &Watch,
 ) -> Result<Option<Stability>> {
     let (config, k) = (SearchConfig::get(), run.k());
-    let row_count = config.count_sample_rows(run.solver().family().count_entries()).min(config.init_rows / 2);
+    let row_count = config.min_sample_rows;
     let data = run.solver().data.subsample(row_count, &mut create_stream(seed, 9));
-    let solver = run.solver().with_data(data).with_stopping(Stopping::new(config.quick_tolerance, config.quick_iterations));
+    let solver = config.to_quick_solver(&run.solver().with_data(data));
     let ([replicates, start_count], data) = (config.stability_runs, &solver.data);
     let iteration_count = replicates * start_count * config.quick_iterations;
     if iteration_count as f64 * solver.estimate_iteration_cost(k) > config.budget_cost {

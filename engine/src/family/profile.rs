@@ -104,6 +104,12 @@ impl ColumnProfile {
         })
     }
 
+    /// The same, where a habit of rounding to some values is coarser than the step between all of them.
+    pub fn get_rounding_at(&self, value: f64) -> f64 {
+        let spacing = self.heaps.iter().map(|heap| heap.spacing).reduce(f64::min).unwrap_or(0.0);
+        self.get_floor_at(value).max((spacing * spacing / 12.0).min(self.variance / 4.0))
+    }
+
     fn new(column: &[f64], weights: Option<&[f64]>, scale: Scale) -> Self {
         let cell = |row: usize| (scale.to_position(column[row]), weights.map_or(1.0, |weights| weights[row]));
         let observed = |&(value, weight): &(f64, f64)| !value.is_nan() && weight > 0.0;

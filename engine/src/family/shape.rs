@@ -60,6 +60,8 @@ impl Shape {
     pub const TIED: Self = Self::EEE;
     /// Each component has its own variances, and no correlations.
     pub const DIAGONAL: Self = Self::VVI;
+    /// The three types that the smoothed criterion chooses among.
+    pub(crate) const BASIC: [Self; 3] = [Self::DIAGONAL, Self::TIED, Self::FULL];
     /// Each component has one variance for all columns.
     pub const SPHERICAL: Self = Self::VII;
 

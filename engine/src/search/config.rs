@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::em::EmSolver;
+use crate::em::{Algorithm, EmSolver, Stopping};
 use crate::family::DegeneracyThresholds;
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -175,25 +175,34 @@ impl SearchConfig {
             // A fifth of the width; real groups of ordinary data are seldom narrower and small as well.
             thin_variance_fraction: 1.0 / 25.0,
         },
-        sample_cells: 8192,
+        sample_cells: 6000,
         min_sample_rows: 1000,
         smoothing_fraction: 0.15,
         neighbour_rank: 10,
         winsorized_fraction: 0.02,
-        principal_components: 24,
-        quick_tolerance: 0.5,
-        quick_iterations: 30,
+        principal_components: 40,
+        quick_tolerance: 2.0,
+        quick_iterations: 20,
         fold_count: 4,
         bandwidth_factor: 1.27,
         min_valley_depth: 1.0,
         min_gap_depth: 3.5,
         minor_fraction: 0.05,
-        stability_runs: [4, 2],
+        stability_runs: [3, 2],
     };
 
     /// Whether a row costs much, and tells much about its component.
     pub fn has_wide_rows(&self, solver: &EmSolver) -> bool {
         !solver.is_dense() && solver.family().get_covariance_dimension() > self.wide_columns
+    }
+
+    /// A solver for fits that only rank models. They are too short for acceleration to pay.
+    pub fn to_quick_solver(&self, solver: &EmSolver) -> EmSolver {
+        let mut solver = solver.with_stopping(Stopping::new(self.quick_tolerance, self.quick_iterations));
+        if solver.options.algorithm == Algorithm::Accelerated && knob("ACC", 0.0) == 0.0 {
+            solver.options.algorithm = Algorithm::Em;
+        }
+        solver
     }
 
     /// The size of the smoothed criterion's sample.

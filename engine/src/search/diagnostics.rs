@@ -94,8 +94,9 @@ fn find_degeneracies(run: &Run, watch: &Watch) -> Result<Vec<ComponentDiagnostic
     // One component with rows enough is the table's own mean and covariance.
     let has_enough_rows =
         solver.is_diagonal() || (solver.is_dense() && solver.data.len() > solver.count_axes());
-    // The ELBO is bounded, so nothing is gained by a collapse.
-    if (run.k() == 1 && !solver.options.has_noise && has_enough_rows) || solver.options.is_variational() {
+    // The ELBO and the smoothed likelihood are bounded, so nothing is gained by a collapse.
+    let is_bounded = solver.options.is_variational() || solver.family().spec.groups.iter().any(|group| !group.layout.smoothing.is_empty());
+    if (run.k() == 1 && !solver.options.has_noise && has_enough_rows) || is_bounded {
         return Ok(Vec::new());
     }
     let counts: Vec<f64> =

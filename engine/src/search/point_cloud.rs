@@ -28,7 +28,7 @@ pub fn list_rounding_variances(data: &TrainingData) -> Vec<f64> {
     let groups = data.family.groups.iter().zip(data.profiles.iter()).take(data.family.spec.list_column_groups().count());
     let mut variances = Vec::new();
     for (group, profile) in groups {
-        variances.extend(profile.columns.iter().map(|column| column.get_floor_at(column.mean)));
+        variances.extend(profile.columns.iter().map(|column| column.get_rounding_at(column.mean)));
         // Counts and categories have no profile, and a step of 1.
         variances.resize(group.entries.end, 1.0 / 12.0);
     }

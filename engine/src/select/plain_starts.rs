@@ -13,7 +13,7 @@ use crate::watch::Watch;
 pub fn select_by_plain_starts(mut table: CandidateTable, count: usize, options: &SearchOptions, watch: &Watch) -> Result<SearchResult> {
     let initializers: Vec<_> = table.competitors.iter().map(|competitor| Initializer::new(&competitor.solver)).collect();
     let (mut k, mut best) = (*table.space.ks.start(), None);
-    while k <= find_last_k(&table) && !watch.is_cancelled() {
+    while (best.is_none() || k <= find_last_k(&table)) && k <= table.space.max_k && !watch.is_cancelled() {
         let list_keys = |family| table.space.list_shapes(table.get_solver(family), k).into_iter().map(move |shape| ModelKey { k, family, shape });
         let mut keys: VecDeque<ModelKey> = (0..initializers.len()).flat_map(list_keys).collect();
         while let Some(key) = keys.pop_front() {

@@ -1,6 +1,6 @@
 //! The order in which models are fitted: a sweep over K, then a search among the neighbours of the leaders.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::ranks::search_ranks;
 use super::space::ModelKey;
@@ -12,7 +12,7 @@ use crate::mixture::MixtureParameters;
 use crate::numeric::{create_stream, map_parallel};
 use crate::search::{
     Criterion, Effort, Init, Initializer, MoveGenerator, MultistartSearch, NO_PRUNING, SearchBudget, SearchConfig,
-    SearchOptions, Trial, knob,
+    SearchOptions, Trial,
 };
 use crate::watch::Watch;
 
@@ -30,14 +30,12 @@ pub struct ModelSelector<'a> {
     watch: &'a Watch,
 }
 
-/// The largest K that is worth fitting, given how the smaller ones did.
+/// The K that a sweep must reach, given how the smaller ones did.
 pub fn find_last_k(table: &CandidateTable) -> usize {
     let (space, config, leader) = (table.space, SearchConfig::get(), table.find_leader());
     // The components of common factors cost so little that a widened range would run on to groups of three rows.
     let max_k = if leader.is_some_and(|key| matches!(key.shape, Shape::CommonFactor(_))) { *space.ks.end() } else { space.max_k };
-    let best_k = leader.map_or(*space.ks.start(), |key| key.k);
-    let past_best = (0..config.k_lookahead).fold(best_k, |k, _| space.get_next_k(k));
-    let solver = table.get_solver(0);
+    let (solver, past_best) = (table.get_solver(0), leader.map_or(*space.ks.start(), |key| key.k) + config.k_lookahead);
     let is_costly = solver.data.is_text || solver.estimate_iteration_cost(past_best) > config.max_searched_iteration_cost;
     let is_open = space.max_k > *space.ks.end();
     max_k.min(if is_open && is_costly { past_best - 1 } else { past_best.max(*space.ks.end()) })
@@ -69,35 +67,47 @@ impl<'a> ModelSelector<'a> {
     fn sweep(&mut self) -> Result<()> {
         let (space, mut previous) = (self.table.space, None);
         let mut k = *space.ks.start();
-        while k <= find_last_k(&self.table) {
+        loop {
             self.watch.report(format!("K={k}: comparing models"));
-            self.watch.report_fraction(SWEEP_PROGRESS * (k as f64 / find_last_k(&self.table) as f64).powi(2));
-            self.fit_first_family(k, previous)?;
-            previous = self.table.find_best(|key| key.k == k && key.family == 0);
-            if let Some(key) = previous {
-                self.fit_other_families(key, true)?;
+            self.watch.report_fraction(SWEEP_PROGRESS * (k as f64 / find_last_k(&self.table) as f64).min(1.0).powi(2));
+            if self.effort.sweep_fraction > 0.0 {
+                self.search_each_shape(k, previous)?;
+            } else {
+                self.fit_from_new_start(k)?;
             }
-            k = space.get_next_k(k);
+            let best = self.table.find_best(|key| key.k == k && key.family == 0);
+            if let Some(key) = best {
+                self.fit_other_families(key, previous)?;
+            }
+            if k >= find_last_k(&self.table) {
+                return Ok(());
+            }
+            (previous, k) = (best, space.get_next_k(k));
         }
-        Ok(())
     }
 
-    /// A few covariance types start from a new partition and from `previous` with more components. With more effort
-    /// they get a light search, and every other type starts from what they find.
-    fn fit_first_family(&mut self, k: usize, previous: Option<ModelKey>) -> Result<()> {
+    /// Fits the covariance types from one partition. The freest is dropped once it is well past its best K.
+    fn fit_from_new_start(&mut self, k: usize) -> Result<()> {
+        let shapes = self.table.space.list_shapes(self.table.get_solver(0), k);
+        let mut keys: Vec<ModelKey> = shapes.into_iter().map(|shape| ModelKey { k, family: 0, shape }).collect();
+        let Some(&freest) = keys.last() else { return Ok(()) };
+        let start = self.create_fresh_start(freest)?;
+        let best = self.table.find_best(|key| (key.family, key.shape) == (0, freest.shape));
+        if keys.len() > 2 && best.is_some_and(|best| k > 2 * best.k + SearchConfig::get().k_lookahead) {
+            keys.pop();
+        }
+        self.table.run_starts(keys.into_iter().map(|key| (key, vec![start.clone()])).collect(), self.watch)
+    }
+
+    /// A few covariance types get a light search, which also starts from `previous` with more components. Every other
+    /// type starts from what they find.
+    fn search_each_shape(&mut self, k: usize, previous: Option<ModelKey>) -> Result<()> {
         let (solver, watch) = (self.table.get_solver(0).clone(), self.watch);
         let shapes = self.table.space.list_shapes(&solver, k);
         let create_key = |shape| ModelKey { k, family: 0, shape };
-        let mut seeds = previous.map_or(Ok(Vec::new()), |key| self.propose_additions(key, k - key.k))?;
-        let is_quick = self.effort.sweep_fraction == 0.0;
-        let first_shapes = [previous.map(|key| key.shape), shapes.last().copied(), Some(Shape::DIAGONAL), is_quick.then_some(Shape::TIED)];
-        let mut keys: Vec<ModelKey> = first_shapes.into_iter().flatten().map(create_key).filter(|&key| self.table.allows(key)).collect();
-        keys.sort();
-        keys.dedup();
-        if let Some(&freest) = keys.last().filter(|_| is_quick) {
-            seeds.insert(0, self.create_fresh_start(freest)?);
-            return self.table.run_starts(keys.into_iter().map(|key| (key, seeds.clone())).collect(), watch);
-        }
+        let seeds = previous.map_or(Ok(Vec::new()), |key| self.propose_additions(key, k - key.k))?;
+        let first_shapes = [previous.map(|key| key.shape), shapes.last().copied(), Some(Shape::DIAGONAL)];
+        let keys: BTreeSet<ModelKey> = first_shapes.into_iter().flatten().map(create_key).filter(|&key| self.table.allows(key)).collect();
         let seeds: Vec<_> = seeds.into_iter().map(|seed| (seed, 0)).collect();
         let fraction = if solver.data.is_text { SearchConfig::get().text_sweep_fraction } else { self.effort.sweep_fraction };
         let search_lightly = |key: ModelKey| {
@@ -128,16 +138,24 @@ impl<'a> ModelSelector<'a> {
         shapes
     }
 
-    /// Starts each other family from `source`, with its covariance type where that applies.
-    fn fit_other_families(&mut self, source: ModelKey, is_sweep: bool) -> Result<()> {
+    /// Starts each other family from `source`, with its covariance type where that applies. A sweep passes the
+    /// `previous` K's model, and leaves out the families that were far behind it.
+    fn fit_other_families(&mut self, source: ModelKey, previous: Option<ModelKey>) -> Result<()> {
         let mut starts = Vec::new();
         for family in (0..self.table.competitors.len()).filter(|&family| family != source.family) {
+            let is_contending = |previous: ModelKey| {
+                let best = self.table.find_best(|key| (key.k, key.family) == (previous.k, family));
+                best.is_some_and(|best| self.table.measure_gap(best, previous) < SearchConfig::get().contender_margin)
+            };
+            if source.k > SearchConfig::get().k_lookahead && previous.is_some_and(|previous| !is_contending(previous)) {
+                continue;
+            }
             let shapes = self.table.space.list_shapes(self.table.get_solver(family), source.k);
             let keys = [source.shape].into_iter().chain(shapes.last().copied()).map(|shape| ModelKey { family, shape, ..source });
             let Some(key) = keys.into_iter().find(|&key| self.table.allows(key)) else { continue };
             let mut family_starts = vec![self.table.convert_entry(source, family)];
             // A family that leads has optima of its own, which the first family's need not be near.
-            if is_sweep && self.table.find_leader().is_some_and(|leader| leader.family == family) {
+            if previous.is_some() && self.table.find_leader().is_some_and(|leader| leader.family == family) {
                 family_starts.push(self.create_fresh_start(key)?);
             }
             starts.push((key, family_starts));
@@ -188,14 +206,12 @@ impl<'a> ModelSelector<'a> {
             starts.push((more, self.propose_additions(key, 1)?));
         }
         self.table.run_starts(starts, self.watch)?;
-        self.fit_other_families(key, false)?;
+        self.fit_other_families(key, None)?;
         search_ranks(&mut self.table, key.k, key.family, self.watch)
     }
 
     fn propose_additions(&self, key: ModelKey, count: usize) -> Result<Vec<MixtureParameters>> {
         let seed = self.options.seed;
-        let mut starts = MoveGenerator::new(&self.table.entries[&key].run, &mut create_stream(seed, 4)).propose_additions(count, seed, self.watch)?;
-        if self.effort.sweep_fraction == 0.0 { starts.truncate(knob("SEEDS", 2.0) as usize); }
-        Ok(starts)
+        MoveGenerator::new(&self.table.entries[&key].run, &mut create_stream(seed, 4)).propose_additions(count, seed, self.watch)
     }
 }

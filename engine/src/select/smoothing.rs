@@ -4,7 +4,7 @@
 //! follows such a shape. The noise hides what is thinner than the distance between neighbouring rows.
 
 use super::families::{Competitor, Families};
-use crate::em::{Run, Stopping, TrainingData};
+use crate::em::{Run, TrainingData};
 use crate::error::Result;
 use crate::family::Scale;
 use crate::mixture::ProductFamily;
@@ -63,8 +63,7 @@ pub fn smooth_competitor(competitor: &Competitor, blur: Vec<f64>, row_count: usi
     }
     let family = ProductFamily::new(spec).unwrap_or_else(|_| data.family.clone());
     let solver = competitor.solver.with_data(data.with_family(family).limit_weight(row_count as f64));
-    let solver = solver.with_stopping(Stopping::new(config.quick_tolerance, config.quick_iterations));
-    Competitor { solver, blur, ..competitor.clone() }
+    Competitor { solver: config.to_quick_solver(&solver), blur, ..competitor.clone() }
 }
 
 /// What blurring costs log L in the entries whose kernel leaves out some of the noise: half of that variance over the
@@ -76,13 +75,15 @@ pub fn compute_remaining_penalty(run: &Run, blur: &[f64]) -> f64 {
         for (entry, blur) in blur.iter().enumerate() {
             let (group, column) = data.family.locate_entry(entry);
             let rounding = match data.family.get_scale(entry) {
-                Scale::Linear | Scale::Logarithmic => data.profiles[group].columns[column].get_floor_at(moments.mean[entry]),
+                Scale::Linear | Scale::Logarithmic => data.profiles[group].columns[column].get_rounding_at(moments.mean[entry]),
                 Scale::Count => 0.0,
                 _ => continue,
             };
             let applied = data.family.spec.groups[group].layout.smoothing.get(column).copied().unwrap_or(0.0);
             let remaining = (blur + rounding - applied).max(0.0);
-            penalty += count / 2.0 * remaining / moments.covariance.get(entry, entry).max(remaining).max(f64::MIN_POSITIVE);
+            // Counts that are all zero have no variance, and are as wide as their rounding.
+            let min_variance = if rounding == 0.0 { 1.0 / 12.0 } else { 0.0 };
+            penalty += count / 2.0 * remaining / moments.covariance.get(entry, entry).max(min_variance);
         }
     }
     penalty

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use super::families::FamilyOption;
 use crate::em::EmSolver;
 use crate::family::{Shape, Sharing};
-use crate::search::{Criterion, SearchConfig, knob};
+use crate::search::{Criterion, SearchConfig};
 
 /// One model of a [`ModelSpace`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -105,7 +105,8 @@ impl ModelSpace {
     fn list_supported_shapes(&self, solver: &EmSolver, k: usize) -> Vec<Shape> {
         let (d, rows) = (solver.family().get_covariance_dimension().max(1), solver.data.total_weight);
         let is_supported = |shape: &Shape| match shape.letters()[2] {
-            _ if self.criterion == Criterion::Smoothed && k > 1 && (knob("SHAPES", 8383.0) as usize >> Shape::ALL.iter().position(|s| s == shape).unwrap_or(0)) & 1 == 0 => false,
+            // The other types found the groups no better, and several cost eigenvectors.
+            _ if self.criterion == Criterion::Smoothed && !Shape::BASIC.contains(shape) => false,
             _ if shape.is_diagonal(d) => true,
             _ if k > shape.get_max_k_in_memory(d) => false,
             // The other shapes would be compared by what they make of the floor, and not of the data.

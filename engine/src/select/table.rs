@@ -84,12 +84,11 @@ impl<'a> CandidateTable<'a> {
         let competitor = &self.competitors[family];
         let is_eligible = run.k() == *self.space.ks.start() || !has_tiny_component(&run);
         let is_smoothed = self.space.criterion == Criterion::Smoothed;
-        let is_sound = (is_smoothed && knob("NOSOUND", 0.0) > 0.0) || is_sound(&run, watch)?;
         let candidate = Candidate {
             smoothed: is_smoothed.then(|| run.bic() + 2.0 * compute_remaining_penalty(&run, &competitor.blur)),
             handicap: compute_handicap(family, competitor),
             product: competitor.family.clone(),
-            ..Candidate::from_run(&run, is_sound, is_eligible, watch)?
+            ..Candidate::from_run(&run, is_sound(&run, watch)?, is_eligible, watch)?
         };
         Ok(Entry { candidate, run })
     }
@@ -150,4 +149,3 @@ impl Entry {
         Rank::new(self.candidate.is_acceptable(), self.run.objective())
     }
 }
-use crate::search::knob;
