@@ -9,7 +9,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use emscope::{Analysis, Covariance, Model, Selection, Settings, Shape, Table, Watch};
+use emscope::{Analysis, Covariance, Criterion, Model, Selection, Settings, Shape, Table, Watch};
 use serde_json::json;
 use support::{Design, Outcome, changed, heading, row};
 
@@ -50,9 +50,9 @@ const ABLATIONS: &[(&str, &str, &str)] = &[
     ("costly_iteration_cost", "1e30", "surplus"),
     ("min_slow_passes", "1000000", "overlapping"),
     ("k_lookahead", "1", "chosen"),
-    ("scout_fraction", "[1, 1]", "chosen"),
+    ("full_effort/sweep_fraction", "1", "chosen"),
     ("contender_margin", "1e30", "chosen"),
-    ("max_contenders", "1000", "chosen"),
+    ("full_effort/max_contenders", "1000", "chosen"),
     ("pruned_iteration_cost", "1e30", "chosen"),
     ("skipped_iteration_cost", "1e30", "chosen"),
     ("wide_columns", "1000000", "wide"),
@@ -72,6 +72,7 @@ fn create_settings(k: Option<usize>, shape: Option<Shape>) -> Settings {
         selection,
         k: k.map(Into::into),
         covariance: shape.map(Covariance::Shape),
+        criterion: Some(Criterion::Bic),
         ..Settings::default()
     }
 }

@@ -2,7 +2,7 @@
 
 mod support;
 
-use emscope::{Analysis, Covariance, Fit, Init, Selection, Settings, Shape, Table, Watch};
+use emscope::{Analysis, Covariance, Criterion, Fit, Init, Selection, Settings, Shape, Table, Watch};
 use support::{Design, Outcome, heading, row};
 
 const MIXTURES: u64 = 20;
@@ -35,7 +35,7 @@ fn main() -> Outcome {
         "One k-means start",
         "Default search",
         "Worst shortfall",
-        "BIC with no options",
+        "BIC with K chosen",
     ]);
     for (name, rows, design) in cases {
         let (mut counts, mut worst) = ([0; 4], 0f64);
@@ -55,7 +55,7 @@ fn main() -> Outcome {
             let single =
                 fit(&table, Settings { starts: Some(1), init: Some(Init::KMeans), ..given.clone() })?;
             let shortfall = reference.log_likelihood - fit(&table, given)?.log_likelihood;
-            let chosen = fit(&table, Settings::default())?;
+            let chosen = fit(&table, Settings { criterion: Some(Criterion::Bic), ..Settings::default() })?;
             let good = [
                 true,
                 single.log_likelihood > reference.log_likelihood - CLOSE,

@@ -5,7 +5,7 @@ set -euo pipefail
 program=$1 name=$2
 
 cargo bundle-licenses --version >/dev/null 2>&1 || cargo install --locked --debug cargo-bundle-licenses
-mkdir -p "$name/assets"
+mkdir "$name" "$name/assets"
 cp -r "$program" README.md CHANGELOG.md LICENSE docs "$name"
 cp assets/README.md assets/FONT-LICENSE "$name/assets"
 cargo bundle-licenses --format yaml --output "$name/THIRD-PARTY-LICENSES.yml"

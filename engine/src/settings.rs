@@ -356,7 +356,12 @@ impl Settings {
                 Setting::Starts,
                 "the smoothed criterion makes starts of its own",
             ),
-            (has_start && !self.log.is_empty(), Setting::Log, Setting::Start, "the model file gives the logarithms"),
+            (
+                has_start && !self.log.is_empty(),
+                Setting::Log,
+                Setting::Start,
+                "the model file gives the logarithms",
+            ),
             (has_start && self.init.is_some(), Setting::Init, Setting::Start, one_start),
             (has_start && self.starts > Some(1), Setting::Starts, Setting::Start, one_start),
             (has_test && self.selection.labels.is_some(), Setting::TestK, Setting::Labels, free_fits),

@@ -1,11 +1,30 @@
 //! A model put to use: on the rows of a table, or to make new ones.
 
-use crate::data::{Features, ReadingRecord, Table};
+use std::sync::Arc;
+
+use crate::data::{Features, NumberColumn, ReadingRecord, Table};
 use crate::error::Result;
 use crate::family::Scale;
 use crate::mixture::{GroupSpec, Model, Scores};
 use crate::note::Note;
 use crate::numeric::create_stream;
+use crate::text::{format_count, quote_text};
+
+/// Takes the values that have no logarithm as missing, so that the other columns still score their rows.
+fn mask_nonpositive_values(column: &mut NumberColumn) -> Option<Note> {
+    let count = column.values.iter().filter(|&&value| value <= 0.0).count();
+    (count > 0).then(|| {
+        Arc::make_mut(&mut column.values)
+            .iter_mut()
+            .filter(|value| **value <= 0.0)
+            .for_each(|value| *value = f64::NAN);
+        let (name, rows) = (quote_text(&column.name), format_count(count, "row"));
+        let message = format!(
+            "The model describes the logarithm of {name}, which is not positive in {rows}; taken as missing."
+        );
+        Note::new("outside-model", message)
+    })
+}
 
 impl Model {
     /// The responsibilities and the log-density of each row. Columns are found by name, and missing cells
@@ -35,6 +54,16 @@ impl Model {
         let mut groups: Vec<Features> =
             self.product.spec.list_column_groups().map(read_group).collect::<Result<_>>()?;
         self.product.spec.add_indicators(&mut groups);
+        for (spec, features) in self.product.spec.groups.iter().zip(&mut groups) {
+            if let Features::Numbers(columns) = features {
+                notes.extend(
+                    spec.layout
+                        .log_columns
+                        .iter()
+                        .filter_map(|&index| mask_nonpositive_values(&mut columns[index])),
+                );
+            }
+        }
         groups.extend(self.read_covariates(&masked, notes)?);
         Ok(groups)
     }

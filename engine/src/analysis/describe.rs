@@ -79,7 +79,10 @@ impl Analysis {
             sum_of_squares: (solver.options.algorithm == Algorithm::KMeans)
                 .then(|| compute_sum_of_squares(run, &hard)),
             agreement: Agreement::from_model(&model, &self.dataset),
-            verdict: merge_tree.as_ref().filter(|_| self.has_chosen_k(result) && !solver.data.is_text).map(MergeTree::get_verdict),
+            verdict: merge_tree
+                .as_ref()
+                .filter(|_| self.has_chosen_k(result) && !solver.data.is_text)
+                .map(MergeTree::get_verdict),
             merge_tree,
             stability: None,
             notes,

@@ -1,7 +1,6 @@
 //! Which families compete with the Gaussian, and on which columns.
 
 use super::prepared::Analysis;
-use crate::settings::Settings;
 use crate::data::{Dataset, Limits, NumberColumn, Table};
 use crate::em::{Algorithm, TrainingData};
 use crate::error::{InputError, Result, Setting, UsageError, remedy};
@@ -11,10 +10,16 @@ use crate::note::Note;
 use crate::numeric::sample_evenly;
 use crate::search::{Criterion, SearchConfig, SearchResult};
 use crate::select::{FamilyOption, ModelSpace};
+use crate::settings::Settings;
 use crate::text::{format_list, quote_text};
 
 /// The alternatives to the Gaussian groups of `data`, if the settings leave the family open.
-fn list_family_options(dataset: &Dataset, data: &TrainingData, space: &ModelSpace, settings: &Settings) -> Vec<FamilyOption> {
+fn list_family_options(
+    dataset: &Dataset,
+    data: &TrainingData,
+    space: &ModelSpace,
+    settings: &Settings,
+) -> Vec<FamilyOption> {
     use FamilyKind::*;
     let spec = &data.family.spec;
     let is_open = settings.family.is_none()
@@ -27,11 +32,13 @@ fn list_family_options(dataset: &Dataset, data: &TrainingData, space: &ModelSpac
         && !settings.algorithm.is_some_and(Algorithm::needs_gaussian)
         && spec.get_predictors().is_none()
         && settings.family_groups.iter().all(|group| group.family != Gaussian);
-    let groups: Vec<usize> = (0..spec.groups.len()).filter(|&group| spec.groups[group].family == Gaussian).collect();
+    let groups: Vec<usize> =
+        (0..spec.groups.len()).filter(|&group| spec.groups[group].family == Gaussian).collect();
     if groups.is_empty() || !is_possible || !(is_open || settings.auto_family) {
         return Vec::new();
     }
-    let columns: Vec<&NumberColumn> = groups.iter().flat_map(|&group| dataset.groups[group].number_columns()).collect();
+    let columns: Vec<&NumberColumn> =
+        groups.iter().flat_map(|&group| dataset.groups[group].number_columns()).collect();
     let replace_family = |spec: &ModelSpec, family: FamilyKind| {
         let mut spec = spec.clone();
         groups.iter().for_each(|&group| spec.groups[group].family = family);
@@ -43,18 +50,33 @@ fn list_family_options(dataset: &Dataset, data: &TrainingData, space: &ModelSpac
     }
     // The smoothed criterion bounds a density by the probability of its rounding interval, so it compares with a count's.
     let is_smoothed = space.criterion == Criterion::Smoothed;
-    let is_count = |column: &&NumberColumn| column.values.iter().all(|value| value.is_nan() || (*value >= 0.0 && value.fract() == 0.0));
+    let is_count = |column: &&NumberColumn| {
+        column.values.iter().all(|value| value.is_nan() || (*value >= 0.0 && value.fract() == 0.0))
+    };
     if (is_smoothed || settings.auto_family) && columns.iter().all(is_count) {
-        options.extend([Poisson, NegativeBinomial].map(|family| replace_family(spec, family)));
+        // Independent negative binomials are slow, and have no correlations with which to describe several columns.
+        let has_dispersion = columns.len() == 1 || settings.auto_family;
+        options.extend(
+            [Poisson]
+                .into_iter()
+                .chain(has_dispersion.then_some(NegativeBinomial))
+                .map(|family| replace_family(spec, family)),
+        );
     }
     // On a handful of values, a skewed density gains only from summing to more than 1.
-    if data.profiles.iter().flat_map(|profile| &profile.columns).any(|column| column.is_coarse()) && (!is_smoothed || columns.len() == 1) {
+    if data.profiles.iter().flat_map(|profile| &profile.columns).any(|column| column.is_coarse())
+        && (!is_smoothed || columns.len() == 1)
+    {
         return options;
     }
     if columns.len() == 1 || settings.auto_family {
         for family in [Lognormal, Exponential, Gamma, Weibull, Beta] {
             let option = replace_family(spec, family);
-            options.push(if columns.len() == 1 { censor_edges(option, groups[0], dataset, data) } else { option });
+            options.push(if columns.len() == 1 {
+                censor_edges(option, groups[0], dataset, data)
+            } else {
+                option
+            });
         }
     } else if !is_smoothed {
         options.push(replace_family(spec, Lognormal));
@@ -62,8 +84,11 @@ fn list_family_options(dataset: &Dataset, data: &TrainingData, space: &ModelSpac
         let mut logged = spec.clone();
         for &index in &groups {
             let columns = dataset.groups[index].number_columns();
-            let skewed: Vec<usize> = (0..columns.len()).filter(|&column| prefers_logarithm(&columns[column].values)).collect();
-            if !skewed.is_empty() && (skewed.len() == columns.len() || logged.groups[index].can_take_logarithms()) {
+            let skewed: Vec<usize> =
+                (0..columns.len()).filter(|&column| prefers_logarithm(&columns[column].values)).collect();
+            if !skewed.is_empty()
+                && (skewed.len() == columns.len() || logged.groups[index].can_take_logarithms())
+            {
                 logged.groups[index].set_log_columns(skewed);
             }
         }
@@ -73,22 +98,31 @@ fn list_family_options(dataset: &Dataset, data: &TrainingData, space: &ModelSpac
 }
 
 /// Makes `spec` describe the logarithms of the columns that `names` gives.
-pub fn apply_logarithms(table: &Table, dataset: &Dataset, spec: &mut ModelSpec, names: &[String]) -> Result<()> {
+pub fn apply_logarithms(
+    table: &Table,
+    dataset: &Dataset,
+    spec: &mut ModelSpec,
+    names: &[String],
+) -> Result<()> {
     if names.is_empty() {
         return Ok(());
     }
     let mut names: Vec<String> = table.named_columns(names)?.into_iter().map(|column| column.name).collect();
     for (group, features) in spec.groups.iter_mut().zip(&dataset.groups) {
         let columns = features.number_columns();
-        let indices: Vec<usize> = (0..columns.len()).filter(|&index| names.contains(&columns[index].name)).collect();
-        let is_lognormal = group.family == FamilyKind::Gaussian && indices.len() == columns.len() && group.layout.predictors.is_none();
+        let indices: Vec<usize> =
+            (0..columns.len()).filter(|&index| names.contains(&columns[index].name)).collect();
+        let is_lognormal = group.family == FamilyKind::Gaussian
+            && indices.len() == columns.len()
+            && group.layout.predictors.is_none();
         if indices.is_empty() || !(is_lognormal || group.can_take_logarithms()) {
             continue;
         }
         for NumberColumn { name, values, bounds } in indices.iter().map(|&index| &columns[index]) {
             if let Some(row) = values.iter().position(|&value| value <= 0.0).filter(|_| bounds.is_none()) {
                 let reason = format!("has {} on {}, which has no logarithm", values[row], table.place(row));
-                return Err(InputError::invalid_column(name, reason).with_remedy(remedy!["leave it out of ", Setting::Log]));
+                return Err(InputError::invalid_column(name, reason)
+                    .with_remedy(remedy!["leave it out of ", Setting::Log]));
             }
             names.retain(|other| other != name);
         }
@@ -103,16 +137,26 @@ pub fn apply_logarithms(table: &Table, dataset: &Dataset, spec: &mut ModelSpec, 
 /// Whether all the values are positive, and one lognormal fits them clearly better than one Gaussian.
 fn prefers_logarithm(values: &[f64]) -> bool {
     let config = SearchConfig::get();
-    let sample = sample_evenly(values.len(), config.search_rows).map(|row| values[row]).filter(|value| !value.is_nan());
-    let average = |get_term: &dyn Fn(f64) -> f64| sample.clone().map(get_term).sum::<f64>() / sample.clone().count() as f64;
+    let sample = sample_evenly(values.len(), config.search_rows)
+        .map(|row| values[row])
+        .filter(|value| !value.is_nan());
+    let average = |get_term: &dyn Fn(f64) -> f64| {
+        sample.clone().map(get_term).sum::<f64>() / sample.clone().count() as f64
+    };
     let (mean, mean_log) = (average(&|value| value), average(&f64::ln));
-    let variance_ratio = average(&|value| (value - mean).powi(2)) / average(&|value| (value.ln() - mean_log).powi(2));
+    let variance_ratio =
+        average(&|value| (value - mean).powi(2)) / average(&|value| (value.ln() - mean_log).powi(2));
     variance_ratio.ln() / 2.0 - mean_log > config.min_log_gain && !values.iter().any(|&value| value <= 0.0)
 }
 
 /// A value that was rounded to the edge of a family's support, which is 0 or for a beta also 1, is the interval that
 /// rounds to it. One zero then does not rule the family out.
-fn censor_edges(mut option: FamilyOption, group: usize, dataset: &Dataset, data: &TrainingData) -> FamilyOption {
+fn censor_edges(
+    mut option: FamilyOption,
+    group: usize,
+    dataset: &Dataset,
+    data: &TrainingData,
+) -> FamilyOption {
     let (spec, profile) = (&mut option.spec.groups[group], &data.profiles[group].columns[0]);
     let step = (12.0 * profile.floor).sqrt();
     let step = format!("{step:.3e}").parse().unwrap_or(step);
@@ -122,7 +166,8 @@ fn censor_edges(mut option: FamilyOption, group: usize, dataset: &Dataset, data:
         (spec.layout.observation.censoring, spec.layout.has_intervals) = (Some(Limits { low, high }), true);
         let values = dataset.groups[group].number_columns()[0].values.iter().enumerate();
         let edges = values.filter(|&(_, &value)| value == 0.0 || (value == 1.0 && high.is_some()));
-        option.mean_log_width = step.ln() * edges.map(|(row, _)| dataset.get_weight(row)).sum::<f64>() / data.total_weight;
+        option.mean_log_width =
+            step.ln() * edges.map(|(row, _)| dataset.get_weight(row)).sum::<f64>() / data.total_weight;
     }
     option
 }
@@ -130,18 +175,31 @@ fn censor_edges(mut option: FamilyOption, group: usize, dataset: &Dataset, data:
 impl Analysis {
     pub(super) fn list_families(&self) -> Vec<FamilyOption> {
         let is_open = self.table.picture.is_none() || self.settings.auto_family;
-        if is_open { list_family_options(&self.dataset, &self.solver.data, &self.space, &self.settings) } else { Vec::new() }
+        if is_open {
+            list_family_options(&self.dataset, &self.solver.data, &self.space, &self.settings)
+        } else {
+            Vec::new()
+        }
     }
 
     /// Says which family was chosen over the Gaussian, and by how much.
     pub(super) fn note_family(&self, result: &SearchResult) -> Option<Note> {
-        let (winner, criterion, spec) = (result.candidates.first()?, self.space.criterion, &self.solver.family().spec);
-        let gaussian = result.candidates.iter().find(|other| other.product.spec == *spec && winner.product.spec != *spec)?;
+        let (winner, criterion, spec) =
+            (result.candidates.first()?, self.space.criterion, &self.solver.family().spec);
+        let gaussian = result
+            .candidates
+            .iter()
+            .find(|other| other.product.spec == *spec && winner.product.spec != *spec)?;
         let choice = match winner.product.spec.list_log_columns() {
-            names if names == spec.list_log_columns() => format!("the {} family", winner.product.spec.format_families()),
-            names => format!("the logarithms of {}", format_list(names.iter().map(|name| quote_text(name)), 6)),
+            names if names == spec.list_log_columns() => {
+                format!("the {} family", winner.product.spec.format_families())
+            }
+            names => {
+                format!("the logarithms of {}", format_list(names.iter().map(|name| quote_text(name)), 6))
+            }
         };
-        let lead = gaussian.score(criterion) - winner.score(criterion) - winner.handicap + SearchConfig::get().family_lead;
+        let lead = gaussian.score(criterion) - winner.score(criterion) - winner.score_offset
+            + SearchConfig::get().family_lead;
         let message = format!(
             "Chose {choice}: the {} is {lead:.1} lower than that of the best Gaussian mixture, which has K={}. For that one, pass --family gaussian.",
             criterion.get_label(),

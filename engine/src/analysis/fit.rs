@@ -5,9 +5,7 @@ use crate::cluster::{MergeTree, Stability, Verdict};
 use crate::em::{Algorithm, Stop};
 use crate::mixture::Model;
 use crate::note::Note;
-use crate::search::{
-    Candidate, Criterion, InitRecord, Interval, KTest, Optimum, Tally, Uncertainty,
-};
+use crate::search::{Candidate, Criterion, InitRecord, Interval, KTest, Optimum, Tally, Uncertainty};
 
 /// A fitted model, with how well it fits and how it was found.
 #[derive(Debug, Clone)]

@@ -106,9 +106,7 @@ impl Analysis {
             let solver = if Arc::ptr_eq(&self.solver.data.family, &candidate.product) {
                 self.solver.with_shape(candidate.shape)
             } else {
-                self.with_spec(candidate.product.spec.clone())?
-                    .solver
-                    .with_shape(candidate.shape)
+                self.with_spec(candidate.product.spec.clone())?.solver.with_shape(candidate.shape)
             };
             let run = Run::new(&solver, &candidate.fitted_parameters, watch)?;
             run_k_test(&run, &create_candidate_model(candidate), replicate_count, self.settings.seed, watch)
@@ -133,7 +131,7 @@ impl Fit {
             eligible: true,
             smoothed: None,
             is_lower_bound: false,
-            handicap: 0.0,
+            score_offset: 0.0,
             mixture: model.mixture.clone(),
             family: model.family,
             product: model.product.clone(),

@@ -20,6 +20,7 @@ mod resolve;
 mod trace;
 mod typed_start;
 
+pub use crate::settings::{Artefacts, Clusters, Covariance, FamilyGroup, K, Settings, WeightType};
 pub use agreement::Agreement;
 pub use bch::Estimate;
 pub use classification::{Classification, MAX_CLASSIFIED_ROWS};
@@ -29,5 +30,4 @@ pub use fit::Fit;
 pub use k_table::KTableRow;
 pub use percentile::DensityRanker;
 pub use prepared::Analysis;
-pub use crate::settings::{Artefacts, Clusters, Covariance, FamilyGroup, K, Settings, WeightType};
 pub use trace::{Trace, TraceIteration};

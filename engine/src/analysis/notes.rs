@@ -143,14 +143,13 @@ pub fn list_fit_notes(
         notes.push(Note::new("faded", message));
     }
     let (space, k) = (&analysis.space, run.k());
-    if *space.ks.start() < k
-        && k == space.max_k
-        && k < data.len()
-    {
+    if *space.ks.start() < k && k == space.max_k && k < data.len() {
         let criterion = space.criterion.get_label();
         let reason = match analysis.settings.k {
             Some(_) => "A wider -k may find more.",
-            None => "The search stops at 100, at 9 for a picture, and where components would have too few rows. Pass -k to go further.",
+            None => {
+                "The search stops at 100, at 9 for a picture, and where components would have too few rows. Pass -k to go further."
+            }
         };
         notes.push(Note::new(
             "k-at-limit",

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use super::families::apply_logarithms;
 use super::resolve::{prepare_training_data, resolve_options, resolve_space};
-use crate::settings::Settings;
 use super::typed_start::{create_typed_start, validate_typed_start};
 use crate::data::{Dataset, Table};
 use crate::em::{EmSolver, Run, Stopping, TrainingData};
@@ -12,10 +11,9 @@ use crate::error::{Result, Setting, UsageError};
 use crate::family::Shape;
 use crate::mixture::{MixtureParameters, Model, ModelSpec};
 use crate::plan::{Plan, select_dataset};
-use crate::search::{
-    Candidate, Init, Initializer, SearchOptions, SearchResult, find_best_fit,
-};
+use crate::search::{Candidate, Init, Initializer, SearchOptions, SearchResult, find_best_fit};
 use crate::select::{ModelSpace, select_model};
+use crate::settings::Settings;
 use crate::watch::Watch;
 
 /// A table and settings that have been checked against each other, with the rows ready for EM.
@@ -104,7 +102,10 @@ impl Analysis {
         let data = prepare_training_data(&self.table, &self.dataset, spec)?;
         let covariance = self.settings.covariance.filter(|_| data.family.get_covariance_dimension() > 0);
         let settings = Settings { covariance, ..self.settings.clone() };
-        Ok(Self { plan: self.plan.clone(), ..Self::from_data(&self.table, &settings, self.dataset.clone(), Arc::new(data))? })
+        Ok(Self {
+            plan: self.plan.clone(),
+            ..Self::from_data(&self.table, &settings, self.dataset.clone(), Arc::new(data))?
+        })
     }
 
     /// The parameters of the settings' start, in the form of this solver's family, which censored rows change.

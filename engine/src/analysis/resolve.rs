@@ -1,6 +1,5 @@
 //! From settings and a table to the rows, the method and the models to choose among.
 
-use crate::settings::{Covariance, K, Settings};
 use crate::data::{Dataset, Table};
 use crate::em::{Algorithm, EmOptions, TrainingData};
 use crate::error::{InputError, Result, Setting, UsageError, remedy};
@@ -8,6 +7,7 @@ use crate::family::Shape;
 use crate::mixture::{ModelSpec, ProductFamily};
 use crate::search::{Criterion, SearchConfig};
 use crate::select::ModelSpace;
+use crate::settings::{Clusters, Covariance, K, Settings};
 use crate::text::format_count;
 
 /// With no K given, 1 to this many are compared...
@@ -66,7 +66,9 @@ pub fn resolve_space(
         given
     };
     let is_k_open = given.is_none();
-    let (ks, max_k) = given.map_or((1..=DEFAULT_COMPONENTS, ceiling), |K(ks)| (ks.clone(), *ks.end()));
+    let cluster_count = if let Some(Clusters::Count(count)) = settings.clusters { count } else { 1 };
+    let default_range = (cluster_count..=DEFAULT_COMPONENTS.max(cluster_count), ceiling.max(cluster_count));
+    let (ks, max_k) = given.map_or(default_range, |K(ks)| (ks.clone(), *ks.end()));
 
     let (min_k, distinct) = (*ks.start().max(&classes.unwrap_or(0)), data.len());
     if min_k > max_k {
@@ -162,11 +164,7 @@ fn supports_full(data: &TrainingData, k: usize) -> bool {
             && k <= Shape::FULL.get_max_k_in_memory(d))
 }
 
-pub fn resolve_options(
-    data: &TrainingData,
-    space: &ModelSpace,
-    settings: &Settings,
-) -> Result<EmOptions> {
+pub fn resolve_options(data: &TrainingData, space: &ModelSpace, settings: &Settings) -> Result<EmOptions> {
     let k = *space.ks.start();
     let shape = match space.shape {
         Some(shape) => shape,

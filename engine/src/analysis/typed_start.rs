@@ -1,10 +1,10 @@
 //! The start of a one-column run, from lists of means, standard deviations and proportions.
 
-use crate::settings::Settings;
 use crate::em::TrainingData;
 use crate::error::{Result, Setting, UsageError};
 use crate::mixture::{MAX_COMPONENTS, MixtureParameters};
 use crate::numeric::Moments;
+use crate::settings::Settings;
 use crate::text::format_count;
 
 /// Refuses lists that are wrong whatever the data.

@@ -7,7 +7,7 @@ use crate::em::TrainingData;
 use crate::family::Scale;
 use crate::mixture::{MixtureParameters, ProductFamily, Scores};
 use crate::numeric::{create_stream, sample_evenly};
-use crate::search::{PointCloud, SearchConfig, list_rounding_variances};
+use crate::search::{PointCloud, SearchConfig, count_independent_rows, list_rounding_variances};
 
 /// The log of a responsibility is no lower than this, where it is a coordinate.
 const MIN_LOG_RESPONSIBILITY: f64 = -30.0;
@@ -40,11 +40,16 @@ impl ComponentSample {
         chunks.flatten().enumerate().for_each(|(index, component)| assigned[component].push(index as u32));
 
         // Distances say nothing about regressions, angles or documents, whose rows are placed by their responsibilities.
-        let has_points = !data.is_text && has_only_scales(&data.family, |scale| !matches!(scale, Scale::Circular { .. }));
+        let has_points =
+            !data.is_text && has_only_scales(&data.family, |scale| !matches!(scale, Scale::Circular { .. }));
         let rounding = if has_points { list_rounding_variances(data) } else { vec![0.0; k] };
         let config = SearchConfig::get();
-        let max_rows = config.count_sample_rows(rounding.len()).max(config.search_rows / 2) * 2 / k.clamp(2, 64);
-        let (mut rows, mut members, mut counts, mut expansions) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let max_rows =
+            config.count_sample_rows(rounding.len()).max(config.search_rows / 2) * 2 / k.clamp(2, 64);
+        let (mut rows, mut members, mut counts, mut expansions) =
+            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let independent_fraction =
+            if has_points { count_independent_rows(data) / data.total_weight } else { 1.0 };
         let rng = &mut create_stream(0, 8);
         for (component, indices) in assigned.iter().enumerate().take(k) {
             let (moments, first) = (data.family.compute_moments(parameters, component), rows.len());
@@ -56,15 +61,20 @@ impl ComponentSample {
                 .then(|| data.select_rows(&selected).score_rows(parameters, 0..selected.len()));
             for (row, &(index, count)) in selected.iter().enumerate() {
                 let mut point = match &scores {
-                    Some(scores) => scores.responsibilities(row).iter().map(|value| value.ln().max(MIN_LOG_RESPONSIBILITY)).collect(),
+                    Some(scores) => scores
+                        .responsibilities(row)
+                        .iter()
+                        .map(|value| value.ln().max(MIN_LOG_RESPONSIBILITY))
+                        .collect(),
                     None => data.get_point(index),
                 };
                 // A missing cell is drawn from its component, since filling in the mean would make a false peak.
                 for (entry, value) in point.iter_mut().enumerate().filter(|(_, value)| value.is_nan()) {
-                    *value = moments.mean[entry] + moments.deviation(entry) * rng.sample::<f64, _>(StandardNormal);
+                    *value =
+                        moments.mean[entry] + moments.deviation(entry) * rng.sample::<f64, _>(StandardNormal);
                 }
                 rows.push(point);
-                counts.push(count);
+                counts.push(count * independent_fraction);
                 expansions.push(indices.len() as f64 / selected.len() as f64);
             }
             members.push((first..rows.len()).collect());

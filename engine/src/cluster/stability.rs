@@ -5,7 +5,9 @@ use crate::em::Run;
 use crate::error::Result;
 use crate::mixture::MixtureParameters;
 use crate::numeric::{compute_adjusted_rand_index, create_stream, try_map_parallel};
-use crate::search::{Init, Initializer, MultistartSearch, SearchBudget, SearchConfig, SearchOptions, resample_rows};
+use crate::search::{
+    Init, Initializer, MultistartSearch, SearchBudget, SearchConfig, SearchOptions, resample_rows,
+};
 use crate::watch::Watch;
 
 /// How well the groups of refitted resamples agree with the fit's.
@@ -38,16 +40,22 @@ pub fn assess_stability(
     }
     let assign_rows = |parameters: &MixtureParameters, clusters: &[Vec<usize>]| -> Vec<usize> {
         let scores = data.score_rows(parameters, 0..data.len());
-        let find_cluster = |component| clusters.iter().take_while(|members| !members.contains(&component)).count();
+        let find_cluster =
+            |component| clusters.iter().take_while(|members| !members.contains(&component)).count();
         (0..data.len()).map(|row| find_cluster(scores.component(row))).collect()
     };
     let original = assign_rows(run.get_parameters(), clusters);
     let compare_replicate = |replicate: usize| {
         let stream = 9 << 32 | replicate as u64;
         let resampled = solver.with_data(resample_rows(data, &mut create_stream(seed, stream)));
-        let options = SearchOptions { init: (!data.is_text).then_some(Init::KMeans), starts: None, seed: seed ^ stream };
+        let options = SearchOptions {
+            init: (!data.is_text).then_some(Init::KMeans),
+            starts: None,
+            seed: seed ^ stream,
+        };
         let mut search = MultistartSearch::new(Initializer::new(&resampled), k, &options);
-        search.run_search(SearchBudget { start_count, max_failed_moves: 0, max_cost: 0.0 }, &watch.quiet())?;
+        search
+            .run_search(SearchBudget { start_count, max_failed_moves: 0, max_cost: 0.0 }, &watch.quiet())?;
         let Some(best) = search.best else { return Ok(0.0) };
         let parameters = best.run.get_parameters();
         let replicate_clusters = if clusters.len() < k {

@@ -51,14 +51,21 @@ impl MergeTree {
     pub fn build(data: &TrainingData, parameters: &MixtureParameters) -> Self {
         let (config, sample) = (SearchConfig::get(), ComponentSample::new(data, parameters));
         let mut clusters: BTreeMap<usize, Cluster> =
-            map_parallel(&sample.members, |points| Cluster::new(&sample, points)).into_iter().enumerate().collect();
+            map_parallel(&sample.members, |points| Cluster::new(&sample, points))
+                .into_iter()
+                .enumerate()
+                .collect();
         let total_weight: f64 = clusters.values().map(|cluster| cluster.weight).sum();
         // Latent classes and regressions overlap by design.
-        let is_spatial = !data.is_text && has_only_scales(&data.family, |scale| matches!(scale, Scale::Linear | Scale::Logarithmic | Scale::Count));
+        let is_spatial = !data.is_text
+            && has_only_scales(&data.family, |scale| {
+                matches!(scale, Scale::Linear | Scale::Logarithmic | Scale::Count)
+            });
         let (mut tree, mut valleys) = (Self::default(), BTreeMap::<[usize; 2], Valley>::new());
         while clusters.len() > 1 {
             let pairs = clusters.keys().flat_map(|&b| clusters.range(..b).map(move |(&a, _)| [a, b]));
-            let measure = |pair: [usize; 2]| (pair, Valley::measure(&sample, pair.map(|index| &clusters[&index])));
+            let measure =
+                |pair: [usize; 2]| (pair, Valley::measure(&sample, pair.map(|index| &clusters[&index])));
             let measured = map_parallel(pairs.filter(|pair| !valleys.contains_key(pair)), measure);
             valleys.extend(measured);
 
@@ -66,11 +73,18 @@ impl MergeTree {
             let is_supported = |pair: &[usize; 2], valley: &Valley| {
                 // One mode can hold real groups, such as heights by sex, so the last large division stays.
                 let [a, b] = pair.map(|index| clusters[&index].weight / total_weight);
-                let is_last_division = a.min(b) > config.minor_fraction && a + b > 1.0 - config.minor_fraction;
+                let is_last_division =
+                    a.min(b) > config.minor_fraction && a + b > 1.0 - config.minor_fraction;
                 is_open && is_spatial && valley.depth < config.min_valley_depth && !is_last_division
             };
-            let ranked = valleys.iter().map(|(pair, valley)| (!is_supported(pair, valley), valley.depth, valley.distance, *pair));
-            let Some((is_unsupported, _, _, pair @ [a, b])) = ranked.reduce(|best, next| if next < best { next } else { best }) else { break };
+            let ranked = valleys.iter().map(|(pair, valley)| {
+                (!is_supported(pair, valley), valley.depth.max(0.0), valley.distance, *pair)
+            });
+            let Some((is_unsupported, _, _, pair @ [a, b])) =
+                ranked.reduce(|best, next| if next < best { next } else { best })
+            else {
+                break;
+            };
             if is_open && is_unsupported {
                 let ungapped = valleys.iter().filter(|(_, valley)| valley.depth < config.min_gap_depth);
                 tree.ungapped_pairs = ungapped.map(|(pair, _)| *pair).collect();
@@ -123,8 +137,10 @@ impl MergeTree {
 pub fn is_isolated(data: &TrainingData, parameters: &MixtureParameters, component: usize) -> bool {
     let sample = ComponentSample::new(data, parameters);
     let cluster = Cluster::new(&sample, &sample.members[component]);
-    let mut others = sample.members.iter().enumerate().filter(|(index, points)| *index != component && !points.is_empty());
+    let mut others =
+        sample.members.iter().enumerate().filter(|(index, points)| *index != component && !points.is_empty());
     others.all(|(_, points)| {
-        Valley::measure(&sample, [&cluster, &Cluster::new(&sample, points)]).depth >= SearchConfig::get().min_gap_depth
+        Valley::measure(&sample, [&cluster, &Cluster::new(&sample, points)]).depth
+            >= SearchConfig::get().min_gap_depth
     })
 }

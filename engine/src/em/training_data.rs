@@ -160,12 +160,20 @@ impl TrainingData {
     /// The same rows, with their weights scaled down to a total of at most `max_weight`.
     pub fn limit_weight(&self, max_weight: f64) -> Self {
         let factor = max_weight / self.total_weight;
-        if factor < 1.0 { self.with_weights(self.list_weights().map(|weight| factor * weight).collect()) } else { self.clone() }
+        if factor < 1.0 {
+            self.with_weights(self.list_weights().map(|weight| factor * weight).collect())
+        } else {
+            self.clone()
+        }
     }
 
     /// The same rows with a known class for each index.
     pub fn with_labels(&self, labels: &[usize], class_count: usize) -> Self {
-        Self { labels: Some(Arc::new(labels.iter().map(|&label| label as u32).collect())), class_count, ..self.clone() }
+        Self {
+            labels: Some(Arc::new(labels.iter().map(|&label| label as u32).collect())),
+            class_count,
+            ..self.clone()
+        }
     }
 
     pub fn without_labels(&self) -> Self {

@@ -42,7 +42,9 @@ impl Profile {
     /// Profiles the rows of positive weight, or their logarithms.
     pub fn new(columns: &[Numbers], weights: Option<&[f64]>, get_scale: impl Fn(usize) -> Scale) -> Self {
         let scales: Vec<Scale> = (0..columns.len()).map(get_scale).collect();
-        let mut profiles = map_parallel(columns.iter().zip(&scales), |(column, &scale)| ColumnProfile::new(column, weights, scale));
+        let mut profiles = map_parallel(columns.iter().zip(&scales), |(column, &scale)| {
+            ColumnProfile::new(column, weights, scale)
+        });
         let floors: Vec<_> =
             profiles.iter().map(|column| (!column.is_flat()).then_some(column.floor)).collect();
         let dependences = Dependences::find(columns, &floors, &scales);

@@ -272,7 +272,10 @@ impl Family for Student {
     }
 
     fn prepare_densities(&self, parameters: &[StudentParameters]) -> Vec<Factorization> {
-        parameters.iter().map(|own| Factorization::new(&own.gaussian).with_smoothing(&self.gaussian.smoothing)).collect()
+        parameters
+            .iter()
+            .map(|own| Factorization::new(&own.gaussian).with_smoothing(&self.gaussian.smoothing))
+            .collect()
     }
 
     fn create_kernel<'a>(

@@ -66,7 +66,10 @@ impl ProductFamily {
             let family = (group.family.create_family(&group.layout))
                 .map_err(|reason| format!("the {} family {reason}", group.family))?;
             if !group.layout.log_columns.is_empty() && !group.can_take_logarithms() {
-                return Err(format!("the {} family cannot describe the logarithms of these columns", group.family));
+                return Err(format!(
+                    "the {} family cannot describe the logarithms of these columns",
+                    group.family
+                ));
             }
             let start = groups.last().map_or(0, |previous| previous.entries.end);
             let entries = start..start + group.layout.schema.count_entries();

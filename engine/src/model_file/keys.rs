@@ -139,7 +139,8 @@ impl GroupKeys {
         if self.trials > Some(1 << 40) {
             return Err("its trials are too many".to_owned());
         }
-        let log_columns: Vec<usize> = (0..self.columns.len()).filter(|&index| self.log.contains(&self.columns[index])).collect();
+        let log_columns: Vec<usize> =
+            (0..self.columns.len()).filter(|&index| self.log.contains(&self.columns[index])).collect();
         if log_columns.len() < self.log.len() {
             return Err("its log must name some of its columns, each once".to_owned());
         }

@@ -47,7 +47,13 @@ impl Model {
             && FORMAT_1_FAMILIES.contains(&specs[0].family)
             && specs[0].layout.observation == Default::default();
         let has_log_columns = !self.product.spec.list_log_columns().is_empty();
-        let format = if has_log_columns { 3 } else if is_format_1 { 1 } else { 2 };
+        let format = if has_log_columns {
+            3
+        } else if is_format_1 {
+            1
+        } else {
+            2
+        };
         json!(ModelKeys {
             format,
             group,

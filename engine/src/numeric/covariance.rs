@@ -85,7 +85,11 @@ impl CovarianceMatrix {
     pub fn add_to_diagonal(&mut self, variances: &[f64]) {
         // The other storages begin with the variances of the noise.
         let stride = if let Self::Full(matrix) = self { matrix.nrows() + 1 } else { 1 };
-        self.entries_mut().iter_mut().step_by(stride).zip(variances).for_each(|(entry, variance)| *entry += variance);
+        self.entries_mut()
+            .iter_mut()
+            .step_by(stride)
+            .zip(variances)
+            .for_each(|(entry, variance)| *entry += variance);
     }
 
     pub fn scale(&mut self, factor: f64) {

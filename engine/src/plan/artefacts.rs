@@ -6,13 +6,13 @@ use super::column_plan::{ArtefactKind, Plan, Role};
 use super::point_masses::{PointMassTreatment, classify_point_masses};
 use super::redundancy::find_redundant_columns;
 use super::thresholds::MAX_SUBSTITUTED_FRACTION;
-use crate::settings::{Artefacts, Covariance, K, Settings, WeightType};
 use crate::data::{Dataset, Kind, NumberColumn, Observation, Schema, Table, list_indicator_levels};
 use crate::em::Algorithm;
 use crate::error::Result;
 use crate::family::{FamilyKind, GroupLayout};
 use crate::mixture::{GroupSpec, ModelSpec};
 use crate::note::Note;
+use crate::settings::{Artefacts, Covariance, K, Settings, WeightType};
 use crate::text::{format_count, format_list, quote_text};
 
 pub fn find_reason_to_ignore(table: &Table, settings: &Settings) -> Option<&'static str> {

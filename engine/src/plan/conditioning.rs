@@ -4,11 +4,11 @@ use super::column_plan::{Plan, Role};
 use super::rating_codes::detect_reading;
 use super::roles::choose_default_columns;
 use super::selection::{GIVEN, apply_source_defaults, assign_row_roles, find_listed_columns};
-use crate::settings::Settings;
 use crate::data::{Dataset, Features, Kind, Predictors, Selection, Table};
 use crate::error::{InputError, Result, Setting, UsageError, remedy};
 use crate::mixture::ModelSpec;
 use crate::note::Note;
+use crate::settings::Settings;
 use crate::text::quote_text;
 
 /// The exact names of those columns, from the settings or from their start.

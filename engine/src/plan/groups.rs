@@ -10,7 +10,6 @@ use super::conditioning::Conditioning;
 use super::selection::{ColumnRequest, GIVEN, select_features};
 use super::thresholds::FREQUENCY_SAMPLE_ROWS;
 use super::weights::rescale_weights;
-use crate::settings::Settings;
 use crate::data::{
     ColumnLimits, Dataset, Features, Kind, NumberColumn, Observation, Selection, Table, UNKNOWN,
 };
@@ -20,6 +19,7 @@ use crate::family::{FamilyKind, GroupLayout};
 use crate::mixture::{GroupSpec, Model, ModelSpec};
 use crate::note::Note;
 use crate::numeric::sample_evenly;
+use crate::settings::Settings;
 use crate::text::{format_count, format_list, quote_text};
 
 /// The rows to fit, the model's groups in the same order as the dataset's, and the decisions behind both.

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::thresholds::{MIN_MEAN_FREQUENCY, MIN_SURVEY_ROWS, MIN_SURVEY_WEIGHT};
-use crate::settings::WeightType;
 use crate::data::Dataset;
 use crate::error::{InputError, Result, Setting, UsageError, remedy};
 use crate::note::Note;
+use crate::settings::WeightType;
 
 /// Makes sampling weights add up to the number of rows used, so that their scale changes nothing.
 pub fn rescale_weights(dataset: &mut Dataset, weight_type: Option<WeightType>) -> Result<()> {

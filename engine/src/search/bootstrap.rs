@@ -279,7 +279,8 @@ fn compute_likelihood_ratio(
     watch: &Watch,
 ) -> Result<f64> {
     let null = Trial::run_from(solver, start, NO_PRUNING, watch)?.run;
-    let additions = MoveGenerator::new(&null, &mut create_stream(seed, 6)).propose_additions(1, seed, watch)?;
+    let additions =
+        MoveGenerator::new(&null, &mut create_stream(seed, 6)).propose_additions(1, seed, watch)?;
     let mut search = MultistartSearch::new(
         Initializer::new(solver),
         start.k() + 1,

@@ -73,7 +73,7 @@ pub struct Candidate {
     /// True if it was not run to convergence on all the rows, so that its model can reach a higher log L.
     pub is_lower_bound: bool,
     /// What is added to its score, so that it compares with those of other families.
-    pub(crate) handicap: f64,
+    pub(crate) score_offset: f64,
     /// False if only spurious fits were found, which puts it behind every sound candidate.
     pub sound: bool,
     /// False if it is sound, but has a component of a row or two that is no reason to choose its K.
@@ -107,7 +107,7 @@ impl Candidate {
             icl: run.bic() + 2.0 * (hard.log_likelihood - hard.objective),
             smoothed: None,
             is_lower_bound: false,
-            handicap: 0.0,
+            score_offset: 0.0,
             sound: true,
             eligible: true,
             mixture: run.mixture().clone(),
@@ -137,8 +137,12 @@ impl Candidate {
     /// so that a tie, to within what stopping leaves, goes to the simpler model.
     #[doc(hidden)]
     pub fn compare(&self, other: &Self, criterion: Criterion) -> std::cmp::Ordering {
-        let get_rank =
-            |own: &Self| Rank::new(own.is_acceptable(), -own.score(criterion) - own.handicap - 1e-3 * own.parameters as f64);
+        let get_rank = |own: &Self| {
+            Rank::new(
+                own.is_acceptable(),
+                -own.score(criterion) - own.score_offset - 1e-3 * own.parameters as f64,
+            )
+        };
         get_rank(self).compare_descending(&get_rank(other))
     }
 }

@@ -88,22 +88,28 @@ pub struct SearchConfig {
     /// what keeps the answer from growing with the table.
     pub sample_cells: usize,
     pub min_sample_rows: usize,
-    /// Its noise has this fraction of the squared distance from a row to its neighbour of this rank, shared among the columns.
+    /// Equal rows come from rounding if the distinct ones fill this fraction of the lattice of possible values.
+    pub min_lattice_fraction: f64,
+    /// The noise has this fraction of the squared distance from a row to its neighbour of this rank, shared among the columns.
     pub smoothing_fraction: f64,
     pub neighbour_rank: usize,
     /// A column's unit ignores this fraction of its values at each end, so that outliers do not shrink the rest.
     pub winsorized_fraction: f64,
-    /// Wide data are smoothed, searched and merged on this many principal components.
+    /// Wide data are smoothed, searched and merged on at most this many principal components.
     pub principal_components: usize,
     /// A fit that only ranks models or tests stability stops at this gain, or after these iterations.
     pub quick_tolerance: f64,
     pub quick_iterations: usize,
+    /// The smoothed winner gets the iterations that `trial_cost` pays for to converge, and at least this many.
+    pub min_finish_iterations: usize,
 
     /// The direction between two clusters is cross-fitted over this many folds.
     pub fold_count: usize,
     /// The kernel's bandwidth is this times the clusters' standard deviation over the fifth root of their rows.
     pub bandwidth_factor: f64,
-    /// Two clusters merge unless their valley is this many standard errors deep. One row that lies apart gives √2.
+    /// A valley's depth counts from this fraction of the lower peak, since a flat group has shallow dips everywhere.
+    pub max_valley_ratio: f64,
+    /// Two clusters merge unless their valley is this many standard errors deep. One row that lies apart gives 1.3.
     pub min_valley_depth: f64,
     /// A valley this deep is a gap. The deepest of a few dozen in one population stays under it.
     pub min_gap_depth: f64,
@@ -123,7 +129,9 @@ pub struct Effort {
     /// After this many such searches, only a new leader gets one.
     pub max_contenders: usize,
 }
-pub fn knob(name: &str, default: f64) -> f64 { std::env::var(name).ok().and_then(|text| text.parse().ok()).unwrap_or(default) }
+pub fn knob(name: &str, default: f64) -> f64 {
+    std::env::var(name).ok().and_then(|text| text.parse().ok()).unwrap_or(default)
+}
 
 impl SearchConfig {
     const DEFAULT: Self = Self {
@@ -177,14 +185,17 @@ impl SearchConfig {
         },
         sample_cells: 6000,
         min_sample_rows: 1000,
+        min_lattice_fraction: 0.1,
         smoothing_fraction: 0.15,
         neighbour_rank: 10,
         winsorized_fraction: 0.02,
         principal_components: 40,
         quick_tolerance: 2.0,
         quick_iterations: 20,
+        min_finish_iterations: 300,
         fold_count: 4,
         bandwidth_factor: 1.27,
+        max_valley_ratio: 0.9,
         min_valley_depth: 1.0,
         min_gap_depth: 3.5,
         minor_fraction: 0.05,
@@ -199,7 +210,7 @@ impl SearchConfig {
     /// A solver for fits that only rank models. They are too short for acceleration to pay.
     pub fn to_quick_solver(&self, solver: &EmSolver) -> EmSolver {
         let mut solver = solver.with_stopping(Stopping::new(self.quick_tolerance, self.quick_iterations));
-        if solver.options.algorithm == Algorithm::Accelerated && knob("ACC", 0.0) == 0.0 {
+        if solver.options.algorithm == Algorithm::Accelerated {
             solver.options.algorithm = Algorithm::Em;
         }
         solver

@@ -150,7 +150,12 @@ impl Initializer {
     }
 
     /// The mixture in which each of the solver's rows, of which there are at most `init_rows`, has its part of `partition`.
-    pub fn create_from_partition(&self, k: usize, partition: &[usize], watch: &Watch) -> Result<MixtureParameters> {
+    pub fn create_from_partition(
+        &self,
+        k: usize,
+        partition: &[usize],
+        watch: &Watch,
+    ) -> Result<MixtureParameters> {
         let components = self.estimate_partition(k, partition, watch)?;
         Ok(components[0].concatenate(&components[1..]).normalize_weights(1.0))
     }

@@ -32,7 +32,7 @@ pub use init::{Init, Initializer, Start};
 pub use move_generator::MoveGenerator;
 pub use multistart::{MultistartSearch, SearchBudget};
 pub use optima::{Optima, Optimum, Rank};
-pub use point_cloud::{PointCloud, find_weighted_quantile, list_rounding_variances};
+pub use point_cloud::{PointCloud, count_independent_rows, find_weighted_quantile, list_rounding_variances};
 pub use result::{InitRecord, SearchOptions, SearchResult, Tally};
 pub use schedule::{find_best_fit, list_sample_sizes};
 pub use starts::{FinishedStart, find_best_start, run_starts};

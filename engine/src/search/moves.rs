@@ -159,13 +159,20 @@ impl MoveGenerator {
     }
 
     /// Mixtures with `count` more components: by the best splits, and for one component also by the best insertion.
-    pub fn propose_additions(&self, count: usize, seed: u64, watch: &Watch) -> Result<Vec<MixtureParameters>> {
+    pub fn propose_additions(
+        &self,
+        count: usize,
+        seed: u64,
+        watch: &Watch,
+    ) -> Result<Vec<MixtureParameters>> {
         let splits = self.fit_splits(seed, watch)?;
         // One half takes the index of the whole, so that labelled components keep theirs.
         let apply_split = |parameters: MixtureParameters, (index, split): &(usize, LocalFit)| {
             parameters.replace_component(*index, split.components.clone())
         };
-        let split = splits.get(..count).map(|splits| self.prepare_start(&splits.iter().fold(self.parameters.clone(), apply_split)));
+        let split = splits
+            .get(..count)
+            .map(|splits| self.prepare_start(&splits.iter().fold(self.parameters.clone(), apply_split)));
         let attempt_count = match self.solver.data.is_text || count > 1 {
             true => 0,
             false if self.total_weight > self.pool.total_weight => 64,

@@ -3,7 +3,7 @@
 use nalgebra::{DMatrix, DVector};
 use rand::RngExt;
 
-use super::config::SearchConfig;
+use super::config::{SearchConfig, knob};
 use crate::em::TrainingData;
 use crate::numeric::{create_stream, dot_product, sample_evenly};
 
@@ -25,7 +25,12 @@ pub struct PointCloud {
 
 /// The variance of the rounding of each entry that is a column's, which leaves out the indicators of point masses.
 pub fn list_rounding_variances(data: &TrainingData) -> Vec<f64> {
-    let groups = data.family.groups.iter().zip(data.profiles.iter()).take(data.family.spec.list_column_groups().count());
+    let groups = data
+        .family
+        .groups
+        .iter()
+        .zip(data.profiles.iter())
+        .take(data.family.spec.list_column_groups().count());
     let mut variances = Vec::new();
     for (group, profile) in groups {
         variances.extend(profile.columns.iter().map(|column| column.get_rounding_at(column.mean)));
@@ -35,22 +40,46 @@ pub fn list_rounding_variances(data: &TrainingData) -> Vec<f64> {
     variances
 }
 
+/// The rows that are independent evidence. Equal rows are, if rounding explains them: the rows then fill much of the
+/// lattice of possible values. Otherwise they are copies or weights, and only the distinct rows count.
+pub fn count_independent_rows(data: &TrainingData) -> f64 {
+    let (overall, distinct_count) = (data.family.compute_moments(&data.overall, 0), data.len() as f64);
+    // Nearly all of a column lies within four standard deviations.
+    let count_steps = |(entry, rounding): (usize, f64)| {
+        (4.0 * overall.deviation(entry) / (12.0 * rounding).sqrt()).max(1.0)
+    };
+    let lattice_size: f64 = list_rounding_variances(data).into_iter().enumerate().map(count_steps).product();
+    let is_filled = distinct_count > SearchConfig::get().min_lattice_fraction * lattice_size;
+    if is_filled { data.total_weight } else { data.total_weight.min(distinct_count) }
+}
+
 impl PointCloud {
     /// Uses the first `rounding.len()` entries of each of `rows`, of which one that is not finite is put at the centre.
     /// `counts` says how many equal rows each stands for.
     pub fn new(rows: &[Vec<f64>], counts: &[f64], rounding: &[f64]) -> Self {
-        let locate = |entry: usize| locate_core(rows.iter().zip(counts).map(|(row, &count)| (row[entry], count)));
-        let (centers, scales): (Vec<f64>, Vec<f64>) = (0..rounding.len()).map(locate).unzip();
+        let compute_moments = |entry: usize| {
+            compute_winsorized_moments(rows.iter().zip(counts).map(|(row, &count)| (row[entry], count)))
+        };
+        let (centers, scales): (Vec<f64>, Vec<f64>) = (0..rounding.len()).map(compute_moments).unzip();
         let mut points = DMatrix::from_fn(rounding.len(), rows.len(), |entry, row| {
-            Some((rows[row][entry] - centers[entry]) / scales[entry]).filter(|value| value.is_finite()).unwrap_or(0.0)
+            Some((rows[row][entry] - centers[entry]) / scales[entry])
+                .filter(|value| value.is_finite())
+                .unwrap_or(0.0)
         });
-        let mut rounding = DVector::from_fn(rounding.len(), |entry, _| rounding[entry] / scales[entry].powi(2));
+        let mut rounding =
+            DVector::from_fn(rounding.len(), |entry, _| rounding[entry] / scales[entry].powi(2));
         let config = SearchConfig::get();
         if points.nrows() > config.wide_columns {
-            let axes = find_principal_axes(&points, config.principal_components);
+            // Outliers would otherwise each take a principal component.
+            let limit = knob("CLIP", 1e300);
+            let axes = find_principal_axes(
+                &points.map(|value| value.clamp(-limit, limit)),
+                config.principal_components,
+            );
             (points, rounding) = (&axes * points, axes.map(|loading| loading * loading) * rounding);
         }
-        let smoothing = config.smoothing_fraction * measure_neighbour_distance(&points, counts) / points.nrows() as f64;
+        let smoothing =
+            config.smoothing_fraction * measure_neighbour_distance(&points, counts) / points.nrows() as f64;
         Self { points, scales, rounding: rounding.data.into(), smoothing }
     }
 
@@ -60,11 +89,13 @@ impl PointCloud {
 }
 
 /// The mean and the standard deviation of weighted values whose tails are winsorised, so that outliers set neither.
-fn locate_core(cells: impl Iterator<Item = (f64, f64)>) -> (f64, f64) {
+fn compute_winsorized_moments(cells: impl Iterator<Item = (f64, f64)>) -> (f64, f64) {
     let mut cells: Vec<(f64, f64)> = cells.filter(|cell| cell.0.is_finite()).collect();
     let mut get_order_statistic = |fraction: f64| {
         let rank = (fraction * cells.len().saturating_sub(1) as f64).round() as usize;
-        (!cells.is_empty()).then(|| cells.select_nth_unstable_by(rank, |a, b| a.0.total_cmp(&b.0)).1.0).unwrap_or(0.0)
+        (!cells.is_empty())
+            .then(|| cells.select_nth_unstable_by(rank, |a, b| a.0.total_cmp(&b.0)).1.0)
+            .unwrap_or(0.0)
     };
     let tail = SearchConfig::get().winsorized_fraction;
     let core = [tail, 1.0 - tail].map(&mut get_order_statistic);
@@ -74,18 +105,31 @@ fn locate_core(cells: impl Iterator<Item = (f64, f64)>) -> (f64, f64) {
         cells.iter().map(|&(value, weight)| weight / total * get_term(value.clamp(low, high))).sum::<f64>()
     };
     let mean = average(&|value| value);
-    (mean, Some(average(&|value| (value - mean).powi(2)).sqrt()).filter(|scale| scale.is_normal()).unwrap_or(1.0))
+    (
+        mean,
+        Some(average(&|value| (value - mean).powi(2)).sqrt())
+            .filter(|scale| scale.is_normal())
+            .unwrap_or(1.0),
+    )
 }
 
-/// The `count` directions of most variance as rows, by subspace iteration (Halko, Martinsson and Tropp, 2011).
+/// Up to `count` directions of most variance as rows, by subspace iteration (Halko, Martinsson and Tropp, 2011). Beyond
+/// the first two, each has more variance than independent columns would give by chance (the Marchenko–Pastur edge).
 fn find_principal_axes(points: &DMatrix<f64>, count: usize) -> DMatrix<f64> {
     let (rng, transposed) = (&mut create_stream(0, 10), points.transpose());
-    let mut basis = DMatrix::from_fn(points.nrows(), count.min(points.ncols()), |_, _| rng.random_range(-1.0..1.0));
+    let mut basis =
+        DMatrix::from_fn(points.nrows(), count.min(points.ncols()), |_, _| rng.random_range(-1.0..1.0));
     for _ in 0..POWER_ITERATIONS {
         basis = (points * (&transposed * basis)).qr().q();
     }
     let scores = transposed * &basis;
-    (basis * (scores.transpose() * scores).symmetric_eigen().eigenvectors).transpose()
+    let (dimension, row_count) = (points.nrows() as f64, points.ncols() as f64);
+    let edge = row_count * (1.0 + (dimension / row_count).sqrt()).powi(2) * knob("EDGE", 1.0);
+    let eigen = (scores.transpose() * scores).symmetric_eigen();
+    let mut order = Vec::from_iter(0..eigen.eigenvalues.len());
+    order.sort_unstable_by(|&a, &b| eigen.eigenvalues[b].total_cmp(&eigen.eigenvalues[a]));
+    order.truncate(eigen.eigenvalues.iter().filter(|&&value| value > edge).count().max(2));
+    (basis * eigen.eigenvectors.select_columns(&order)).transpose()
 }
 
 /// The median squared distance from a row to its `neighbour_rank`-th neighbour, with equal rows as neighbours.
@@ -106,7 +150,8 @@ fn measure_neighbour_distance(points: &DMatrix<f64>, counts: &[f64]) -> f64 {
         }
         (find_weighted_quantile(&mut distances, rank as f64 + 1.0), counts[query])
     };
-    let mut distances: Vec<(f64, f64)> = sample_evenly(counts.len(), QUERY_COUNT).map(&mut measure_row).collect();
+    let mut distances: Vec<(f64, f64)> =
+        sample_evenly(counts.len(), QUERY_COUNT).map(&mut measure_row).collect();
     let total: f64 = distances.iter().map(|distance| distance.1).sum();
     find_weighted_quantile(&mut distances, total / 2.0)
 }

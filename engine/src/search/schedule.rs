@@ -54,7 +54,9 @@ struct SubsampleSchedule(Vec<EmSolver>);
 
 impl SubsampleSchedule {
     fn new(solver: &EmSolver, k: usize, seed: u64) -> Self {
-        let sample = |size: usize| solver.with_data(solver.data.subsample(size, &mut create_stream(seed, size as u64)));
+        let sample = |size: usize| {
+            solver.with_data(solver.data.subsample(size, &mut create_stream(seed, size as u64)))
+        };
         Self(list_sample_sizes(solver, k).into_iter().map(sample).chain([solver.clone()]).collect())
     }
 

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use crate::data::Dataset;
 use crate::em::{EmOptions, EmSolver, Run, TrainingData};
-use crate::error::{Error, Result};
 use crate::family::{Scale, Shape, select};
 use crate::mixture::{MixtureParameters, ModelSpec, ProductFamily, select_features};
 use crate::numeric::{map_parallel, sample_evenly};
@@ -19,7 +18,7 @@ pub struct FamilyOption {
 }
 
 #[derive(Clone)]
-pub struct Competitor {
+pub struct FamilySolver {
     pub solver: EmSolver,
     /// The family that the solver smooths, or else its own.
     pub family: Arc<ProductFamily>,
@@ -28,16 +27,16 @@ pub struct Competitor {
     pub blur: Vec<f64>,
 }
 
-impl Competitor {
+impl FamilySolver {
     pub fn new(solver: EmSolver) -> Self {
         Self { family: solver.data.family.clone(), solver, mean_log_width: 0.0, blur: Vec::new() }
     }
 }
 
-/// The competitors on all the rows. The first is the one that the settings gave.
+/// The solvers on all the rows. The first is the one that the settings gave.
 pub struct Families<'a> {
     dataset: &'a Dataset,
-    pub competitors: Vec<Competitor>,
+    pub family_solvers: Vec<FamilySolver>,
 }
 
 impl<'a> Families<'a> {
@@ -45,50 +44,68 @@ impl<'a> Families<'a> {
     pub fn new(dataset: &'a Dataset, solver: &EmSolver, options: &[FamilyOption]) -> Self {
         let prepare = |option: &FamilyOption| {
             let data = TrainingData::new(dataset, ProductFamily::new(option.spec.clone()).ok()?).ok()?;
-            let shape = if data.family.get_covariance_dimension() > 0 { solver.options.shape } else { Shape::DIAGONAL };
+            let shape = if data.family.get_covariance_dimension() > 0 {
+                solver.options.shape
+            } else {
+                Shape::DIAGONAL
+            };
             let mut options = EmOptions { shape, ..solver.options.clone() };
             options.validate(&data.family, crate::mixture::MAX_COMPONENTS).ok()?;
             if let Some(priors) = &solver.options.priors {
-                let prior_shape = if priors[0].overall.covariance.is_diagonal() { Shape::DIAGONAL } else { Shape::FULL };
+                let prior_shape =
+                    if priors[0].overall.covariance.is_diagonal() { Shape::DIAGONAL } else { Shape::FULL };
                 options.priors = Some(data.create_priors(priors[0].strength, prior_shape, false).ok()?);
             }
             let solver = EmSolver { data: Arc::new(data), options, stopping: solver.stopping };
-            Some(Competitor { mean_log_width: option.mean_log_width, ..Competitor::new(solver) })
+            Some(FamilySolver { mean_log_width: option.mean_log_width, ..FamilySolver::new(solver) })
         };
         let others = map_parallel(options, prepare).into_iter().flatten();
-        Self { dataset, competitors: [Competitor::new(solver.clone())].into_iter().chain(others).collect() }
+        Self {
+            dataset,
+            family_solvers: [FamilySolver::new(solver.clone())].into_iter().chain(others).collect(),
+        }
     }
 
-    /// The competitors on one sample of about `row_count` rows, or on all the rows if they are no more. Labelled rows
+    /// The solvers on one sample of about `row_count` rows, or on all the rows if they are no more. Labelled rows
     /// that are fewer than that are all kept.
-    pub fn sample_rows(&self, row_count: usize) -> Result<Vec<Competitor>> {
+    pub fn sample_rows(&self, row_count: usize) -> Vec<FamilySolver> {
         let dataset = self.dataset;
-        if self.competitors[0].solver.data.len() <= row_count {
-            return Ok(self.competitors.clone());
+        if self.family_solvers[0].solver.data.len() <= row_count {
+            return self.family_solvers.clone();
         }
-        let fitted: Vec<u32> = (0..dataset.rows() as u32).filter(|&row| dataset.is_fitted(row as usize)).collect();
-        let is_labelled = |row: &&u32| dataset.labels.as_ref().is_some_and(|labels| labels.codes[**row as usize] != crate::data::UNKNOWN);
+        let fitted: Vec<u32> =
+            (0..dataset.rows() as u32).filter(|&row| dataset.is_fitted(row as usize)).collect();
+        let is_labelled = |row: &&u32| {
+            dataset.labels.as_ref().is_some_and(|labels| labels.codes[**row as usize] != crate::data::UNKNOWN)
+        };
         let mut rows: Vec<u32> = fitted.iter().filter(is_labelled).copied().take(row_count).collect();
         rows.truncate(if rows.len() < row_count { row_count } else { 0 });
         rows.extend(sample_evenly(fitted.len(), row_count).map(|index| fitted[index]));
         rows.sort_unstable();
         rows.dedup();
-        let mut sample = Dataset::new(dataset.groups.iter().map(|features| select_features(features, &rows)).collect());
+        let mut sample =
+            Dataset::new(dataset.groups.iter().map(|features| select_features(features, &rows)).collect());
         sample.weights = dataset.weights.as_ref().map(|weights| select(weights, &rows));
-        sample.labels = dataset.labels.clone().map(|labels| crate::data::CategoryColumn { codes: select(&labels.codes, &rows), ..labels });
-        let restrict = |competitor: &Competitor| {
-            // Every family has already encoded these rows.
-            let data = competitor.solver.data.with_sample(&sample).map_err(|_| Error::Interrupted)?;
-            Ok(Competitor { solver: competitor.solver.with_data(data), ..competitor.clone() })
+        sample.labels = dataset
+            .labels
+            .clone()
+            .map(|labels| crate::data::CategoryColumn { codes: select(&labels.codes, &rows), ..labels });
+        let restrict = |family_solver: &FamilySolver| {
+            let data = family_solver
+                .solver
+                .data
+                .with_sample(&sample)
+                .expect("the family has encoded every row of the dataset");
+            FamilySolver { solver: family_solver.solver.with_data(data), ..family_solver.clone() }
         };
-        self.competitors.iter().map(restrict).collect()
+        self.family_solvers.iter().map(restrict).collect()
     }
 }
 
 /// The lead that another family needs over the first.
-pub fn compute_handicap(family_index: usize, competitor: &Competitor) -> f64 {
+pub fn compute_score_offset(family_index: usize, family_solver: &FamilySolver) -> f64 {
     let lead = if family_index > 0 { SearchConfig::get().family_lead } else { 0.0 };
-    lead + 2.0 * competitor.mean_log_width * competitor.solver.data.total_weight
+    lead + 2.0 * family_solver.mean_log_width * family_solver.solver.data.total_weight
 }
 
 /// Components of `target`'s family with about the moments of the run's.
@@ -99,14 +116,15 @@ pub fn convert_components(run: &Run, target: &EmSolver) -> MixtureParameters {
         let mut slopes = vec![1.0; moments.mean.len()];
         for (entry, slope) in slopes.iter_mut().enumerate() {
             let mean = moments.mean[entry];
-            (moments.mean[entry], *slope) = match [source, family].map(|family| family.get_scale(entry) == Scale::Logarithmic) {
-                [false, true] => {
-                    let mean = mean.max(moments.deviation(entry) / 2.0);
-                    (mean.ln(), mean.recip())
-                }
-                [true, false] => (mean.exp(), mean.exp()),
-                _ => (mean, 1.0),
-            };
+            (moments.mean[entry], *slope) =
+                match [source, family].map(|family| family.get_scale(entry) == Scale::Logarithmic) {
+                    [false, true] => {
+                        let mean = mean.max(moments.deviation(entry) / 2.0);
+                        (mean.ln(), mean.recip())
+                    }
+                    [true, false] => (mean.exp(), mean.exp()),
+                    _ => (mean, 1.0),
+                };
         }
         moments.covariance.scale_entries(&slopes);
         family.create_from_moments(&target.data.overall, 0, &moments)

@@ -35,17 +35,26 @@ pub fn select_model(
     if space.criterion == Criterion::Smoothed {
         // The answer must not depend on the seed.
         let options = &SearchOptions { seed: 0, ..*options };
-        if projection::is_needed(solver, space) {
+        if projection::needs_projection(solver, space) {
             return projection::select_by_projection(solver, space, options, watch);
         }
         let families = Families::new(dataset, solver, &space.families);
-        let mut selector = ModelSelector::new(CandidateTable::new(smoothing::smooth_families(&families)?, space, listener), options, watch);
+        let mut selector = ModelSelector::new(
+            CandidateTable::new(smoothing::smooth_families(&families), space, listener),
+            options,
+            watch,
+        );
         selector.run();
-        return finish::finish_smoothed(&selector.table, &families.competitors, watch);
+        return finish::finish_smoothed(&selector.table, &families.family_solvers, watch);
     }
     let families = Families::new(dataset, solver, &space.families);
     if let Some(count) = options.starts {
-        return plain_starts::select_by_plain_starts(CandidateTable::new(families.competitors, space, listener), count, options, watch);
+        return plain_starts::select_by_plain_starts(
+            CandidateTable::new(families.family_solvers, space, listener),
+            count,
+            options,
+            watch,
+        );
     }
     promotion::select_on_growing_samples(&families, space, options, watch, listener)
 }

@@ -10,11 +10,23 @@ use crate::error::{Error, Result};
 use crate::search::{Initializer, SearchOptions, SearchResult, find_best_start};
 use crate::watch::Watch;
 
-pub fn select_by_plain_starts(mut table: CandidateTable, count: usize, options: &SearchOptions, watch: &Watch) -> Result<SearchResult> {
-    let initializers: Vec<_> = table.competitors.iter().map(|competitor| Initializer::new(&competitor.solver)).collect();
+pub fn select_by_plain_starts(
+    mut table: CandidateTable,
+    count: usize,
+    options: &SearchOptions,
+    watch: &Watch,
+) -> Result<SearchResult> {
+    let initializers: Vec<_> =
+        table.family_solvers.iter().map(|family_solver| Initializer::new(&family_solver.solver)).collect();
     let (mut k, mut best) = (*table.space.ks.start(), None);
     while (best.is_none() || k <= find_last_k(&table)) && k <= table.space.max_k && !watch.is_cancelled() {
-        let list_keys = |family| table.space.list_shapes(table.get_solver(family), k).into_iter().map(move |shape| ModelKey { k, family, shape });
+        let list_keys = |family| {
+            table.space.list_shapes(table.get_solver(family), k).into_iter().map(move |shape| ModelKey {
+                k,
+                family,
+                shape,
+            })
+        };
         let mut keys: VecDeque<ModelKey> = (0..initializers.len()).flat_map(list_keys).collect();
         while let Some(key) = keys.pop_front() {
             let initializer = initializers[key.family].with_solver(table.create_solver(key));

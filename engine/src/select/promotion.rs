@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use super::families::{Competitor, Families};
+use super::families::{Families, FamilySolver};
 use super::ranks::{fit_deferred_shapes, raise_rank};
 use super::selector::ModelSelector;
 use super::space::{ModelKey, ModelSpace};
@@ -14,7 +14,8 @@ use crate::em::Run;
 use crate::error::{Error, Result};
 use crate::numeric::create_stream;
 use crate::search::{
-    Initializer, MoveGenerator, MultistartSearch, NO_PRUNING, SearchConfig, SearchOptions, SearchResult, Trial, list_sample_sizes,
+    Initializer, MoveGenerator, MultistartSearch, NO_PRUNING, SearchConfig, SearchOptions, SearchResult,
+    Trial, list_sample_sizes,
 };
 use crate::watch::Watch;
 
@@ -25,22 +26,29 @@ pub fn select_on_growing_samples(
     watch: &Watch,
     listener: Listener,
 ) -> Result<SearchResult> {
-    let mut sizes = list_sample_sizes(&families.competitors[0].solver, *space.ks.end());
+    let mut sizes = list_sample_sizes(&families.family_solvers[0].solver, *space.ks.end());
     let sampled_rows = sizes.first().copied();
     sizes.push(usize::MAX);
-    let mut selector = ModelSelector::new(CandidateTable::new(families.sample_rows(sizes[0])?, space, listener), options, watch);
+    let mut selector = ModelSelector::new(
+        CandidateTable::new(families.sample_rows(sizes[0]), space, listener),
+        options,
+        watch,
+    );
     selector.run();
     let ModelSelector { mut table, mut searches, .. } = selector;
     for &size in &sizes[1..] {
-        table = promote_candidates(&table, families.sample_rows(size)?, options.seed, watch)?;
+        table = promote_candidates(&table, families.sample_rows(size), options.seed, watch)?;
     }
     _ = fit_deferred_shapes(&mut table, watch);
     let mut finished_keys = BTreeSet::new();
     // A leader can collapse on its way to convergence, and the next then replaces it.
     loop {
         let key = table.find_leader().ok_or(Error::Interrupted)?;
-        let (solver, winner) = (table.create_solver(key), Trial::resume(table.entries[&key].run.clone(), NO_PRUNING, watch));
-        let mut search = searches.remove(&key).unwrap_or_else(|| MultistartSearch::new(Initializer::new(&solver), key.k, options));
+        let (solver, winner) =
+            (table.create_solver(key), Trial::resume(table.entries[&key].run.clone(), NO_PRUNING, watch));
+        let mut search = searches
+            .remove(&key)
+            .unwrap_or_else(|| MultistartSearch::new(Initializer::new(&solver), key.k, options));
         let mut start_count = 0;
         if sampled_rows.is_some() {
             // The starts that found the sample's best speak for the fit that grew out of it.
@@ -57,13 +65,21 @@ pub fn select_on_growing_samples(
     }
 }
 
-fn promote_candidates<'a>(lower: &CandidateTable<'a>, competitors: Vec<Competitor>, seed: u64, watch: &Watch) -> Result<CandidateTable<'a>> {
-    let mut table = CandidateTable::new(competitors, lower.space, &|_| {});
-    let (leader, row_count) = (lower.find_leader().ok_or(Error::Interrupted)?, table.get_solver(0).data.total_weight);
+fn promote_candidates<'a>(
+    lower: &CandidateTable<'a>,
+    family_solvers: Vec<FamilySolver>,
+    seed: u64,
+    watch: &Watch,
+) -> Result<CandidateTable<'a>> {
+    let mut table = CandidateTable::new(family_solvers, lower.space, &|_| {});
+    let (leader, row_count) =
+        (lower.find_leader().ok_or(Error::Interrupted)?, table.get_solver(0).data.total_weight);
     watch.report(format!("refining on {row_count:.0} rows"));
     let get_start = |key: ModelKey| (key, vec![lower.convert_entry(key, key.family)]);
     _ = (table.run_starts(vec![get_start(leader)], watch))
-        .and_then(|()| table.run_starts(list_alternatives(lower, row_count).into_iter().map(get_start).collect(), watch))
+        .and_then(|()| {
+            table.run_starts(list_alternatives(lower, row_count).into_iter().map(get_start).collect(), watch)
+        })
         .and_then(|()| raise_rank(&mut table, watch))
         .and_then(|()| adjust_k(&mut table, seed, watch));
 
@@ -71,9 +87,12 @@ fn promote_candidates<'a>(lower: &CandidateTable<'a>, competitors: Vec<Competito
     // candidates is whole. Even an interrupted search has its leader.
     let (uncancelled, family) = (Watch::default(), table.find_leader().unwrap_or(leader).family);
     for key in lower.rank_keys().into_iter().filter(|key| [0, family].contains(&key.family)) {
-        let is_covered = table.find_best(|other| other.family == key.family && (other.k == key.k || key.family != family)).is_some();
+        let is_covered = table
+            .find_best(|other| other.family == key.family && (other.k == key.k || key.family != family))
+            .is_some();
         if !is_covered && (table.entries.is_empty() || !watch.is_cancelled()) {
-            let run = Run::new(&table.create_solver(key), &lower.convert_entry(key, key.family), &uncancelled)?;
+            let run =
+                Run::new(&table.create_solver(key), &lower.convert_entry(key, key.family), &uncancelled)?;
             table.record_run(key.family, run, &uncancelled)?;
         }
     }
@@ -85,9 +104,13 @@ fn list_alternatives(lower: &CandidateTable, row_count: f64) -> Vec<ModelKey> {
     let (ranking, count) = (lower.rank_keys(), SearchConfig::get().carried_optima);
     let leader = ranking[0];
     let forecast = |key: &ModelKey| lower.space.criterion.forecast(&lower.entries[key].run, row_count);
-    let mut by_forecast: Vec<ModelKey> = ranking.iter().copied().filter(|key| lower.entries[key].candidate.is_acceptable()).collect();
+    let mut by_forecast: Vec<ModelKey> =
+        ranking.iter().copied().filter(|key| lower.entries[key].candidate.is_acceptable()).collect();
     by_forecast.sort_by(|a, b| forecast(a).total_cmp(&forecast(b)));
-    let freest = ranking.iter().filter(|key| (key.k, key.family) == (leader.k, leader.family)).max_by_key(|key| key.shape);
+    let freest = ranking
+        .iter()
+        .filter(|key| (key.k, key.family) == (leader.k, leader.family))
+        .max_by_key(|key| key.shape);
     let keys = ranking.iter().take(count + 1).chain(by_forecast.iter().take(count)).chain(freest);
     let mut keys: BTreeSet<ModelKey> = keys.copied().filter(|&key| key != leader).collect();
     // Passes over wide data are expensive, and a sample misjudges a fit by no more than its parameters.
@@ -109,8 +132,10 @@ fn adjust_k(table: &mut CandidateTable, seed: u64, watch: &Watch) -> Result<()> 
         let ([fewer, more], mut starts) = ([key.k - 1, key.k + 1].map(|k| ModelKey { k, ..key }), Vec::new());
         if key.k < table.space.max_k {
             let additions = generator.propose_additions(1, seed, watch)?;
-            let freest = table.space.list_shapes(solver, more.k).last().map(|&shape| ModelKey { shape, ..more });
-            let keys: BTreeSet<ModelKey> = freest.into_iter().chain([more]).filter(|&key| table.allows(key)).collect();
+            let freest =
+                table.space.list_shapes(solver, more.k).last().map(|&shape| ModelKey { shape, ..more });
+            let keys: BTreeSet<ModelKey> =
+                freest.into_iter().chain([more]).filter(|&key| table.allows(key)).collect();
             starts.extend(keys.into_iter().map(|key| (key, additions.clone())));
         }
         if table.allows(fewer) {

@@ -9,9 +9,15 @@ use crate::family::Shape;
 use crate::search::SearchConfig;
 use crate::watch::Watch;
 
-/// Fits each kind of factor-analytic covariance with `k` components, and keeps the best rank of each.
-pub fn search_ranks(table: &mut CandidateTable, k: usize, family: usize, watch: &Watch) -> Result<()> {
-    for kind in Shape::FACTOR_KINDS.map(|shape| ModelKey { k, family, shape }) {
+/// Fits these `kinds` of factor-analytic covariance with `k` components, and keeps the best rank of each.
+pub fn search_ranks(
+    table: &mut CandidateTable,
+    k: usize,
+    family: usize,
+    kinds: &[Shape],
+    watch: &Watch,
+) -> Result<()> {
+    for kind in kinds.iter().map(|&shape| ModelKey { k, family, shape }) {
         let max_rank = table.space.get_max_rank(table.get_solver(family), k, kind.shape);
         if max_rank > 0 {
             let outcome = search_kind(table, kind, max_rank, watch);
@@ -46,9 +52,14 @@ pub fn find_best_of_kind(table: &CandidateTable, kind: ModelKey) -> Option<Model
 fn search_kind(table: &mut CandidateTable, kind: ModelKey, max_rank: usize, watch: &Watch) -> Result<()> {
     let fit_ranks = |table: &mut CandidateTable, source: ModelKey, ranks: &[usize]| {
         let start = table.convert_entry(source, kind.family);
-        table.run_starts(ranks.iter().map(|&rank| (kind.with_rank(rank), vec![start.clone()])).collect(), watch)
+        table.run_starts(
+            ranks.iter().map(|&rank| (kind.with_rank(rank), vec![start.clone()])).collect(),
+            watch,
+        )
     };
-    let Some(leader) = table.find_best(|key| (key.k, key.family) == (kind.k, kind.family)) else { return Ok(()) };
+    let Some(leader) = table.find_best(|key| (key.k, key.family) == (kind.k, kind.family)) else {
+        return Ok(());
+    };
     let known = find_best_of_kind(table, kind);
     let nearest = known.or_else(|| find_best_of_kind(table, ModelKey { k: kind.k - 1, ..kind }));
     let first_rank = nearest.map_or(1, ModelKey::get_rank).min(max_rank);
@@ -94,11 +105,15 @@ fn can_take_lead(table: &CandidateTable, previous: ModelKey, next: ModelKey, max
 pub fn fit_deferred_shapes(table: &mut CandidateTable, watch: &Watch) -> Result<()> {
     let Some(leader) = table.find_leader() else { return Ok(()) };
     let solver = table.get_solver(leader.family);
-    let is_rank_exhausted = leader.shape.get_factor_count() >= Some(table.space.get_max_rank(solver, leader.k, leader.shape));
+    let is_rank_exhausted =
+        leader.shape.get_factor_count() >= Some(table.space.get_max_rank(solver, leader.k, leader.shape));
     let is_worth_fitting = |shape: &Shape| {
-        is_rank_exhausted || solver.with_shape(*shape).estimate_iteration_cost(leader.k) < SearchConfig::get().trial_cost
+        is_rank_exhausted
+            || solver.with_shape(*shape).estimate_iteration_cost(leader.k) < SearchConfig::get().trial_cost
     };
     let shapes = table.space.list_deferred_shapes(solver, leader.k).into_iter().filter(is_worth_fitting);
-    let starts = shapes.map(|shape| (ModelKey { shape, ..leader }, vec![table.convert_entry(leader, leader.family)])).collect();
+    let starts = shapes
+        .map(|shape| (ModelKey { shape, ..leader }, vec![table.convert_entry(leader, leader.family)]))
+        .collect();
     table.run_starts(starts, watch)
 }

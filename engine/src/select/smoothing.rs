@@ -3,28 +3,34 @@
 //! Real columns are tied, curved and derived from each other, and the exact likelihood pays for every thin slice that
 //! follows such a shape. The noise hides what is thinner than the distance between neighbouring rows.
 
-use super::families::{Competitor, Families};
+use super::families::{Families, FamilySolver};
 use crate::em::{Run, TrainingData};
-use crate::error::Result;
 use crate::family::Scale;
 use crate::mixture::ProductFamily;
-use crate::search::{PointCloud, SearchConfig, list_rounding_variances};
+use crate::search::{PointCloud, SearchConfig, count_independent_rows, list_rounding_variances};
 
-/// Each competitor on the criterion's sample, with its rows blurred.
-pub fn smooth_families(families: &Families) -> Result<Vec<Competitor>> {
-    let data = &families.competitors[0].solver.data;
+/// Each family on the criterion's sample, with its rows blurred.
+pub fn smooth_families(families: &Families) -> Vec<FamilySolver> {
+    let data = &families.family_solvers[0].solver.data;
     let row_count = SearchConfig::get().count_sample_rows(list_rounding_variances(data).len());
+    let independent_count = if data.is_text { f64::INFINITY } else { count_independent_rows(data) };
     let mut blurs: Vec<(Vec<bool>, Vec<f64>)> = Vec::new();
-    let smooth = |competitor: Competitor| {
-        let data = &competitor.solver.data;
-        let logarithms: Vec<bool> = (0..data.family.count_entries()).map(|entry| data.family.get_scale(entry) == Scale::Logarithmic).collect();
+    let smooth = |family_solver: FamilySolver| {
+        let family_solver = FamilySolver {
+            solver: family_solver.solver.with_data(family_solver.solver.data.limit_weight(independent_count)),
+            ..family_solver
+        };
+        let data = &family_solver.solver.data;
+        let logarithms: Vec<bool> = (0..data.family.count_entries())
+            .map(|entry| data.family.get_scale(entry) == Scale::Logarithmic)
+            .collect();
         if blurs.iter().all(|known| known.0 != logarithms) {
             blurs.push((logarithms.clone(), measure_blur(data)));
         }
         let blur = blurs.iter().find(|known| known.0 == logarithms).map(|known| known.1.clone());
-        smooth_competitor(&competitor, blur.unwrap_or_default(), row_count)
+        smooth_solver(&family_solver, blur.unwrap_or_default(), row_count)
     };
-    Ok(families.sample_rows(row_count)?.into_iter().map(smooth).collect())
+    families.sample_rows(row_count).into_iter().map(smooth).collect()
 }
 
 /// The rows of `data` as points, with any point masses at their values.
@@ -34,7 +40,8 @@ pub fn create_point_cloud(data: &TrainingData) -> PointCloud {
         let mut point = data.get_point(index);
         for (entry, first_level, masses) in &point_masses {
             let mass = masses.iter().zip(&point[*first_level..]).find(|(_, indicator)| **indicator > 0.5);
-            point[*entry] = mass.map_or(point[*entry], |(&mass, _)| data.family.get_scale(*entry).to_position(mass));
+            point[*entry] =
+                mass.map_or(point[*entry], |(&mass, _)| data.family.get_scale(*entry).to_position(mass));
         }
         point
     };
@@ -44,7 +51,8 @@ pub fn create_point_cloud(data: &TrainingData) -> PointCloud {
 
 /// The variance of the noise in each entry. Only measurements are blurred, and a regression's rows are not.
 fn measure_blur(data: &TrainingData) -> Vec<f64> {
-    let has_measurements = data.family.any(|properties| matches!(properties.scale, Scale::Linear | Scale::Logarithmic));
+    let has_measurements =
+        data.family.any(|properties| matches!(properties.scale, Scale::Linear | Scale::Logarithmic));
     if !has_measurements || data.family.spec.get_predictors().is_some() {
         return Vec::new();
     }
@@ -52,18 +60,19 @@ fn measure_blur(data: &TrainingData) -> Vec<f64> {
     cloud.scales.iter().map(|scale| cloud.smoothing * scale * scale).collect()
 }
 
-/// `competitor` with at most the weight of `row_count` rows, and with `blur` and the rounding in its kernels.
-pub fn smooth_competitor(competitor: &Competitor, blur: Vec<f64>, row_count: usize) -> Competitor {
-    let (config, data) = (SearchConfig::get(), &competitor.solver.data);
+/// `family_solver` with at most the weight of `row_count` rows, and with `blur` and the rounding in its kernels.
+pub fn smooth_solver(family_solver: &FamilySolver, blur: Vec<f64>, row_count: usize) -> FamilySolver {
+    let (config, data) = (SearchConfig::get(), &family_solver.solver.data);
     let (mut spec, rounding) = (data.family.spec.clone(), list_rounding_variances(data));
     for (spec, group) in spec.groups.iter_mut().zip(&data.family.groups) {
         if group.properties.has_covariance_type && !spec.layout.is_incomplete() && !blur.is_empty() {
-            spec.layout.smoothing = group.entries.clone().map(|entry| blur[entry] + rounding[entry]).collect();
+            spec.layout.smoothing =
+                group.entries.clone().map(|entry| blur[entry] + rounding[entry]).collect();
         }
     }
     let family = ProductFamily::new(spec).unwrap_or_else(|_| data.family.clone());
-    let solver = competitor.solver.with_data(data.with_family(family).limit_weight(row_count as f64));
-    Competitor { solver: config.to_quick_solver(&solver), blur, ..competitor.clone() }
+    let solver = family_solver.solver.with_data(data.with_family(family).limit_weight(row_count as f64));
+    FamilySolver { solver: config.to_quick_solver(&solver), blur, ..family_solver.clone() }
 }
 
 /// What blurring costs log L in the entries whose kernel leaves out some of the noise: half of that variance over the
@@ -75,7 +84,9 @@ pub fn compute_remaining_penalty(run: &Run, blur: &[f64]) -> f64 {
         for (entry, blur) in blur.iter().enumerate() {
             let (group, column) = data.family.locate_entry(entry);
             let rounding = match data.family.get_scale(entry) {
-                Scale::Linear | Scale::Logarithmic => data.profiles[group].columns[column].get_rounding_at(moments.mean[entry]),
+                Scale::Linear | Scale::Logarithmic => {
+                    data.profiles[group].columns[column].get_rounding_at(moments.mean[entry])
+                }
                 Scale::Count => 0.0,
                 _ => continue,
             };

@@ -110,7 +110,8 @@ impl ModelSpace {
             _ if shape.is_diagonal(d) => true,
             _ if k > shape.get_max_k_in_memory(d) => false,
             // The other shapes would be compared by what they make of the floor, and not of the data.
-            _ if self.criterion != Criterion::Smoothed && solver.data.profiles.iter().any(|profile| profile.dependences.tight)
+            _ if self.criterion != Criterion::Smoothed
+                && solver.data.profiles.iter().any(|profile| profile.dependences.tight)
                 && !matches!(*shape, Shape::TIED | Shape::FULL) =>
             {
                 false

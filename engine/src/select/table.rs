@@ -2,14 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use super::families::{Competitor, compute_handicap, convert_components};
+use super::families::{FamilySolver, compute_score_offset, convert_components};
 use super::smoothing::compute_remaining_penalty;
 use super::space::{ModelKey, ModelSpace};
 use crate::em::{EmSolver, Run};
 use crate::error::Result;
 use crate::mixture::MixtureParameters;
 use crate::numeric::map_parallel;
-use crate::search::{Candidate, Criterion, Rank, SearchConfig, SearchResult, Trial, has_tiny_component, is_sound};
+use crate::search::{
+    Candidate, Criterion, Rank, SearchConfig, SearchResult, Trial, has_tiny_component, is_sound,
+};
 use crate::watch::Watch;
 
 /// Told of each candidate whenever it improves.
@@ -21,19 +23,19 @@ pub struct Entry {
 }
 
 pub struct CandidateTable<'a> {
-    pub competitors: Vec<Competitor>,
+    pub family_solvers: Vec<FamilySolver>,
     pub space: &'a ModelSpace,
     pub entries: BTreeMap<ModelKey, Entry>,
     listener: Listener<'a>,
 }
 
 impl<'a> CandidateTable<'a> {
-    pub fn new(competitors: Vec<Competitor>, space: &'a ModelSpace, listener: Listener<'a>) -> Self {
-        Self { competitors, space, entries: BTreeMap::new(), listener }
+    pub fn new(family_solvers: Vec<FamilySolver>, space: &'a ModelSpace, listener: Listener<'a>) -> Self {
+        Self { family_solvers, space, entries: BTreeMap::new(), listener }
     }
 
     pub fn get_solver(&self, family: usize) -> &EmSolver {
-        &self.competitors[family].solver
+        &self.family_solvers[family].solver
     }
 
     pub fn create_solver(&self, key: ModelKey) -> EmSolver {
@@ -47,7 +49,9 @@ impl<'a> CandidateTable<'a> {
     /// The keys from the best candidate to the worst.
     pub fn rank_keys(&self) -> Vec<ModelKey> {
         let mut keys: Vec<ModelKey> = self.entries.keys().copied().collect();
-        keys.sort_by(|a, b| self.entries[a].candidate.compare(&self.entries[b].candidate, self.space.criterion));
+        keys.sort_by(|a, b| {
+            self.entries[a].candidate.compare(&self.entries[b].candidate, self.space.criterion)
+        });
         keys
     }
 
@@ -57,20 +61,31 @@ impl<'a> CandidateTable<'a> {
 
     pub fn find_best(&self, is_included: impl Fn(ModelKey) -> bool) -> Option<ModelKey> {
         let included = self.entries.iter().filter(|(key, _)| is_included(**key));
-        included.min_by(|a, b| a.1.candidate.compare(&b.1.candidate, self.space.criterion)).map(|(key, _)| *key)
+        included
+            .min_by(|a, b| a.1.candidate.compare(&b.1.candidate, self.space.criterion))
+            .map(|(key, _)| *key)
     }
 
     /// How far one candidate is behind another. A degenerate one is infinitely far behind one that is not.
     pub fn measure_gap(&self, key: ModelKey, ahead: ModelKey) -> f64 {
         let [candidate, ahead] = [key, ahead].map(|key| &self.entries[&key].candidate);
-        let get_score = |candidate: &Candidate| candidate.score(self.space.criterion) + candidate.handicap;
-        if ahead.is_acceptable() && !candidate.is_acceptable() { f64::INFINITY } else { get_score(candidate) - get_score(ahead) }
+        let get_score =
+            |candidate: &Candidate| candidate.score(self.space.criterion) + candidate.score_offset;
+        if ahead.is_acceptable() && !candidate.is_acceptable() {
+            f64::INFINITY
+        } else {
+            get_score(candidate) - get_score(ahead)
+        }
     }
 
     /// The parameters of an entry, as a start for a model of `family`.
     pub fn convert_entry(&self, key: ModelKey, family: usize) -> MixtureParameters {
         let run = &self.entries[&key].run;
-        if key.family == family { run.get_parameters().clone() } else { convert_components(run, self.get_solver(family)) }
+        if key.family == family {
+            run.get_parameters().clone()
+        } else {
+            convert_components(run, self.get_solver(family))
+        }
     }
 
     /// Keeps a run of `family` if it is the best yet for its model.
@@ -81,13 +96,14 @@ impl<'a> CandidateTable<'a> {
     }
 
     fn create_entry(&self, family: usize, run: Run, watch: &Watch) -> Result<Entry> {
-        let competitor = &self.competitors[family];
+        let family_solver = &self.family_solvers[family];
         let is_eligible = run.k() == *self.space.ks.start() || !has_tiny_component(&run);
         let is_smoothed = self.space.criterion == Criterion::Smoothed;
         let candidate = Candidate {
-            smoothed: is_smoothed.then(|| run.bic() + 2.0 * compute_remaining_penalty(&run, &competitor.blur)),
-            handicap: compute_handicap(family, competitor),
-            product: competitor.family.clone(),
+            smoothed: is_smoothed
+                .then(|| run.bic() + 2.0 * compute_remaining_penalty(&run, &family_solver.blur)),
+            score_offset: compute_score_offset(family, family_solver),
+            product: family_solver.family.clone(),
             ..Candidate::from_run(&run, is_sound(&run, watch)?, is_eligible, watch)?
         };
         Ok(Entry { candidate, run })
@@ -102,12 +118,18 @@ impl<'a> CandidateTable<'a> {
     }
 
     /// Runs each model from each of its starts, the models in parallel.
-    pub fn run_starts(&mut self, starts: Vec<(ModelKey, Vec<MixtureParameters>)>, watch: &Watch) -> Result<()> {
+    pub fn run_starts(
+        &mut self,
+        starts: Vec<(ModelKey, Vec<MixtureParameters>)>,
+        watch: &Watch,
+    ) -> Result<()> {
         let run_model = |(key, starts): (ModelKey, Vec<MixtureParameters>)| {
             let (solver, mut best) = (self.create_solver(key), None::<Entry>);
             for start in starts {
-                let known = best.iter().chain(self.entries.get(&key)).filter(|entry| entry.candidate.is_acceptable());
-                let known_objective = known.map(|entry| entry.run.objective()).fold(f64::NEG_INFINITY, f64::max);
+                let known =
+                    best.iter().chain(self.entries.get(&key)).filter(|entry| entry.candidate.is_acceptable());
+                let known_objective =
+                    known.map(|entry| entry.run.objective()).fold(f64::NEG_INFINITY, f64::max);
                 let min_objective = known_objective.max(self.compute_contending_objective(key, &solver));
                 let run = Trial::run_from(&solver, &start, min_objective, watch)?.run;
                 if run.objective() > known_objective {
@@ -125,20 +147,30 @@ impl<'a> CandidateTable<'a> {
     /// The objective that brings a costly model near the leader. A run that cannot reach it is not worth finishing.
     fn compute_contending_objective(&self, key: ModelKey, solver: &EmSolver) -> f64 {
         let (config, criterion) = (SearchConfig::get(), self.space.criterion);
-        let is_pruned = criterion != Criterion::Icl && solver.estimate_iteration_cost(key.k) > config.pruned_iteration_cost;
+        let is_pruned = criterion != Criterion::Icl
+            && solver.estimate_iteration_cost(key.k) > config.pruned_iteration_cost;
         let leader = self.find_leader().map(|leader| &self.entries[&leader]);
-        leader.filter(|leader| is_pruned && leader.candidate.is_acceptable()).map_or(f64::NEG_INFINITY, |leader| {
-            let added_count = solver.count_parameters(key.k) as f64 - leader.candidate.parameters as f64;
-            let added_handicap = compute_handicap(key.family, &self.competitors[key.family]) - leader.candidate.handicap;
-            let added_penalty = added_count * criterion.get_penalty(solver.data.total_weight) + added_handicap;
-            leader.run.objective() + (added_penalty - config.contender_margin) / 2.0
-        })
+        leader.filter(|leader| is_pruned && leader.candidate.is_acceptable()).map_or(
+            f64::NEG_INFINITY,
+            |leader| {
+                let added_count = solver.count_parameters(key.k) as f64 - leader.candidate.parameters as f64;
+                let added_score_offset = compute_score_offset(key.family, &self.family_solvers[key.family])
+                    - leader.candidate.score_offset;
+                let added_penalty =
+                    added_count * criterion.get_penalty(solver.data.total_weight) + added_score_offset;
+                leader.run.objective() + (added_penalty - config.contender_margin) / 2.0
+            },
+        )
     }
 
     /// `result`, which is the fit of `winner`, with the candidates: every one of its family, and the best of each other.
     pub fn add_candidates(&self, result: SearchResult, winner: ModelKey) -> SearchResult {
         let mut ranking = self.rank_keys();
-        ranking.retain(|&key| key != winner && (key.family == winner.family || self.find_best(|other| other.family == key.family) == Some(key)));
+        ranking.retain(|&key| {
+            key != winner
+                && (key.family == winner.family
+                    || self.find_best(|other| other.family == key.family) == Some(key))
+        });
         let candidates = [winner].into_iter().chain(ranking).map(|key| self.entries[&key].candidate.clone());
         SearchResult { candidates: candidates.collect(), ..result }
     }

@@ -12,14 +12,14 @@ use crate::data::limits;
 use crate::data::spelling::Notation;
 use crate::data::storage::Cells;
 use crate::data::table::Table;
-use crate::error::{InputError, Result};
+use crate::error::{Error, InputError, Result};
 
 const FORMAT_NAME: &str = "a NumPy array";
 
 #[derive(Deserialize)]
 struct Header {
-    /// A string such as `<f8`, or a list of fields for a structured array.
-    descr: serde_json::Value,
+    /// The byte order, kind and size of an element, such as `<f8`.
+    descr: String,
     fortran_order: bool,
     shape: Vec<u64>,
 }
@@ -28,7 +28,6 @@ pub fn read(stream: Stream) -> Result<Table> {
     use Notation::{Shortest, ShortestSingle};
     let input = &mut BufReader::new(stream);
     let header = &read_header(input)?;
-    let descriptor = header.descr.as_str().unwrap_or_default();
     macro_rules! read_as {
         ($type:ty, $push:ident $(, $notation:ident)?) => {
             read_columns(input, header, |cells, bytes| {
@@ -36,7 +35,7 @@ pub fn read(stream: Stream) -> Result<Table> {
             })
         };
     }
-    match descriptor.trim_start_matches(['<', '>', '|']) {
+    match header.descr.trim_start_matches(['<', '>', '|']) {
         "f8" => read_as!(f64, push_float, Shortest),
         "f4" => read_as!(f32, push_float, ShortestSingle),
         "f2" => read_as!(f16, push_float, ShortestSingle),
@@ -48,9 +47,12 @@ pub fn read(stream: Stream) -> Result<Table> {
         "u4" => read_as!(u32, push_integer),
         "u2" => read_as!(u16, push_integer),
         "u1" | "b1" => read_as!(u8, push_integer),
-        _ => Err(InputError::unusable_data("its type is not a plain number")
-            .with_remedy("save it with .astype(float)")),
+        _ => Err(create_type_error()),
     }
+}
+
+fn create_type_error() -> Error {
+    InputError::unusable_data("its type is not a plain number").with_remedy("save it with .astype(float)")
 }
 
 fn read_array<const SIZE: usize>(input: &mut impl Read) -> io::Result<[u8; SIZE]> {
@@ -68,6 +70,10 @@ fn read_header(input: &mut impl Read) -> Result<Header> {
         io::read_to_string(input.take(length.into()))
     };
     let text = read_text().map_err(|error| decode_error(FORMAT_NAME, error))?;
+    // The names of a structured array's fields can hold any punctuation.
+    if text.contains('[') {
+        return Err(create_type_error());
+    }
     let replacements = [
         ("True", "true"),
         ("False", "false"),
@@ -93,7 +99,7 @@ fn read_columns<const SIZE: usize>(
     limits::check_columns(usize::try_from(column_count).unwrap_or(usize::MAX))?;
     limits::check_memory(row_count.saturating_mul(column_count).saturating_mul(8))?;
 
-    let is_big_endian = header.descr.as_str().is_some_and(|descriptor| descriptor.starts_with('>'));
+    let is_big_endian = header.descr.starts_with('>');
     let (sweep_count, run_length) = if header.fortran_order { (1, row_count) } else { (row_count, 1) };
     let mut columns = vec![Cells::numbers(Vec::new()); column_count as usize];
     for index in (0..column_count).cycle().take((sweep_count * column_count) as usize) {

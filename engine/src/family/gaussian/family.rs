@@ -65,7 +65,7 @@ impl Gaussian {
         Ok(Self { columns, default_scale: scale, scales, smoothing: layout.smoothing.clone() })
     }
 
-        /// The M-step. `counts` are the expected rows of each component, which differ from the weights of
+    /// The M-step. `counts` are the expected rows of each component, which differ from the weights of
     /// `samples` if rows have a latent scale.
     pub fn fit_components<P: AsRef<GaussianParameters>>(
         &self,
@@ -447,7 +447,11 @@ impl SearchMoves for Gaussian {
     }
 
     fn get_point(&self, rows: &Rows, row: usize) -> Vec<f64> {
-        rows.columns().iter().zip(&self.scales).map(|(column, scale)| scale.to_position(column[row])).collect()
+        rows.columns()
+            .iter()
+            .zip(&self.scales)
+            .map(|(column, scale)| scale.to_position(column[row]))
+            .collect()
     }
 
     fn match_moments(&self, _: &GaussianParameters, moments: Moments) -> GaussianParameters {

@@ -94,7 +94,9 @@ impl<'a, P: AsRef<GaussianParameters>> GaussianKernel<'a, P> {
         }
         if let Some(jacobian) = &mut self.jacobian {
             jacobian.fill(0.0);
-            for (buffer, _) in self.x.iter_mut().zip(self.scales).filter(|(_, scale)| **scale == Scale::Logarithmic) {
+            for (buffer, _) in
+                self.x.iter_mut().zip(self.scales).filter(|(_, scale)| **scale == Scale::Logarithmic)
+            {
                 let values = &mut buffer[..block.padded_len()];
                 take_logarithms(values, f64::MIN_POSITIVE);
                 jacobian
@@ -198,7 +200,9 @@ impl<'a, P: AsRef<GaussianParameters>> GaussianKernel<'a, P> {
     }
 
     pub(super) fn list_rows_in_data_units(&self, block: &Block) -> Vec<Vec<f64>> {
-        let get_row = |row: usize| self.x.iter().zip(self.scales).map(move |(buffer, scale)| scale.to_data_units(buffer[row]));
+        let get_row = |row: usize| {
+            self.x.iter().zip(self.scales).map(move |(buffer, scale)| scale.to_data_units(buffer[row]))
+        };
         (0..block.len()).map(|row| get_row(row).collect()).collect()
     }
 }

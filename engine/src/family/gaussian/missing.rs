@@ -173,7 +173,11 @@ impl MissingMask {
     pub fn add_half_variances(&self, conditional: &Conditional, scales: &[Scale], x: &mut [BlockBuffer]) {
         for (rows, missing, covariance) in self.list_covariances(conditional) {
             let stride = if conditional.is_diagonal { 1 } else { missing.len() + 1 };
-            for (&j, variance) in missing.iter().zip(covariance.iter().step_by(stride)).filter(|(j, _)| scales[**j] == Scale::Logarithmic) {
+            for (&j, variance) in missing
+                .iter()
+                .zip(covariance.iter().step_by(stride))
+                .filter(|(j, _)| scales[**j] == Scale::Logarithmic)
+            {
                 x[j][rows.clone()].iter_mut().for_each(|cell| *cell += variance / 2.0);
             }
         }

@@ -57,11 +57,22 @@ impl Factorization {
             (Whitener::from_triangle(mean, inverse), log_determinant)
         };
         let log_normalizer = -0.5 * (d as f64 * TAU.ln() + log_determinant);
-        Self { whitener, log_normalizer, origin: mean.clone(), smoothing: Vec::new(), smoothing_distance: 0.0, precision: OnceLock::new() }
+        Self {
+            whitener,
+            log_normalizer,
+            origin: mean.clone(),
+            smoothing: Vec::new(),
+            smoothing_distance: 0.0,
+            precision: OnceLock::new(),
+        }
     }
 
     pub fn with_smoothing(self, variances: &[f64]) -> Self {
-        Self { smoothing_distance: self.whitener.compute_trace(variances), smoothing: variances.to_vec(), ..self }
+        Self {
+            smoothing_distance: self.whitener.compute_trace(variances),
+            smoothing: variances.to_vec(),
+            ..self
+        }
     }
 
     /// Σ⁻¹, which only rows with missing cells need.

@@ -35,12 +35,8 @@ impl GaussianDensities {
         scales: &'a [Scale],
     ) -> GaussianPass<'a> {
         match self {
-            Self::Direct(own) => {
-                GaussianPass::Direct(GaussianKernel::new(parameters, own, rows, scales))
-            }
-            Self::Factors(own) => {
-                GaussianPass::Factors(FactorKernel::new(parameters, own, rows, scales))
-            }
+            Self::Direct(own) => GaussianPass::Direct(GaussianKernel::new(parameters, own, rows, scales)),
+            Self::Factors(own) => GaussianPass::Factors(FactorKernel::new(parameters, own, rows, scales)),
         }
     }
 }

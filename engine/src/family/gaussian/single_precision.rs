@@ -56,7 +56,9 @@ impl SinglePrecisionPass {
                 .all(|(extent, scale)| extent * scale < MAX_CONDITION);
             is_conditioned.then(|| {
                 let (whitener, rounding) = factorization.whitener.to_single_precision(mean);
-                let log_normalizer = factorization.log_normalizer - factorization.smoothing_distance / 2.0 + rounding - shared_term;
+                let log_normalizer = factorization.log_normalizer - factorization.smoothing_distance / 2.0
+                    + rounding
+                    - shared_term;
                 SingleComponent { whitener, origin: round_point(&factorization.origin), log_normalizer }
             })
         };

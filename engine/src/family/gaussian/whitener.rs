@@ -47,7 +47,11 @@ impl Whitener {
 
     /// tr(WᵀW D) for the diagonal matrix D of `variances`; 0 if there are none.
     pub fn compute_trace(&self, variances: &[f64]) -> f64 {
-        self.entries.iter().zip(variances.iter().cycle()).map(|(entry, variance)| entry * entry * variance).sum()
+        self.entries
+            .iter()
+            .zip(variances.iter().cycle())
+            .map(|(entry, variance)| entry * entry * variance)
+            .sum()
     }
 
     /// The reciprocal of each column's standard deviation, given the columns before it.

@@ -92,7 +92,10 @@ impl Family for Regression {
 
     fn profile_rows(&self, rows: &Rows, weights: Option<&[f64]>) -> Profile {
         // Terms have no density, so a dependence among them flattens nothing.
-        Profile { dependences: Default::default(), ..Profile::new(rows.columns(), weights, |_| Scale::Linear) }
+        Profile {
+            dependences: Default::default(),
+            ..Profile::new(rows.columns(), weights, |_| Scale::Linear)
+        }
     }
 
     fn prepare_densities(&self, parameters: &[RegressionParameters]) -> Self::Densities {

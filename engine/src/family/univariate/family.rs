@@ -157,7 +157,10 @@ impl<D: Distribution> Family for Univariate<D> {
         let mut encoded = Vec::new();
         for column in features.number_columns() {
             // A family that competes for exact values can take those at its edge as intervals.
-            let censored = self.censoring.filter(|_| column.bounds.is_none() && self.has_intervals).map(|limits| column.censor(limits));
+            let censored = self
+                .censoring
+                .filter(|_| column.bounds.is_none() && self.has_intervals)
+                .map(|limits| column.censor(limits));
             let column = censored.as_ref().unwrap_or(column);
             let is_exact = |row: usize| column.get_interval(row).is_none();
             let exact_values = || {
