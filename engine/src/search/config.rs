@@ -1,4 +1,4 @@
-//! Every threshold of the search, with its reason. Costs are estimated nanoseconds of one core, never the clock.
+//! Every threshold of the search, of the choice of a model and of merging, with its reason. Costs are estimated nanoseconds of one core, never the clock.
 
 use serde::{Deserialize, Serialize};
 
@@ -97,6 +97,8 @@ pub struct SearchConfig {
     pub winsorized_fraction: f64,
     /// Wide data are smoothed, searched and merged on at most this many principal components.
     pub principal_components: usize,
+    /// Those are found with each value clipped to this many standard deviations.
+    pub max_standard_score: f64,
     /// A fit that only ranks models or tests stability stops at this gain, or after these iterations.
     pub quick_tolerance: f64,
     pub quick_iterations: usize,
@@ -128,9 +130,6 @@ pub struct Effort {
     pub search_fractions: [f64; 2],
     /// After this many such searches, only a new leader gets one.
     pub max_contenders: usize,
-}
-pub fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().and_then(|text| text.parse().ok()).unwrap_or(default)
 }
 
 impl SearchConfig {
@@ -188,8 +187,9 @@ impl SearchConfig {
         min_lattice_fraction: 0.1,
         smoothing_fraction: 0.15,
         neighbour_rank: 10,
-        winsorized_fraction: 0.02,
+        winsorized_fraction: 0.01,
         principal_components: 40,
+        max_standard_score: 3.0,
         quick_tolerance: 2.0,
         quick_iterations: 20,
         min_finish_iterations: 300,
@@ -230,13 +230,13 @@ impl SearchConfig {
             .clamp(self.search_rows / 4, self.search_rows)
     }
 
-    #[cfg(any())] //KNOB1
+    #[cfg(not(feature = "ablation"))]
     pub fn get() -> &'static Self {
         &Self::DEFAULT
     }
 
     /// For `cargo bench --bench ablation --features ablation`: `EMSCOPE_SEARCH` is a JSON object of overrides.
-    //KNOB2
+    #[cfg(feature = "ablation")]
     pub fn get() -> &'static Self {
         static CONFIG: std::sync::LazyLock<SearchConfig> = std::sync::LazyLock::new(|| {
             let overrides = std::env::var("EMSCOPE_SEARCH").unwrap_or_else(|_| "{}".to_owned());

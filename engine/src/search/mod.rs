@@ -25,7 +25,7 @@ mod trial;
 pub use basins::{BasinCell, BasinMap, Grid, map_basins, map_objective};
 pub use bootstrap::{Interval, KTest, Uncertainty, resample_rows, run_bootstrap, run_k_test};
 pub use candidate::{Candidate, Criterion, run_hard_e_step};
-pub use config::{Effort, SearchConfig, knob};
+pub use config::{Effort, SearchConfig};
 pub use diagnostics::{ComponentDiagnostic, diagnose_components, has_tiny_component, is_sound};
 pub use finish::finish_run;
 pub use init::{Init, Initializer, Start};

@@ -3,7 +3,7 @@
 use nalgebra::{DMatrix, DVector};
 use rand::RngExt;
 
-use super::config::{SearchConfig, knob};
+use super::config::SearchConfig;
 use crate::em::TrainingData;
 use crate::numeric::{create_stream, dot_product, sample_evenly};
 
@@ -71,7 +71,7 @@ impl PointCloud {
         let config = SearchConfig::get();
         if points.nrows() > config.wide_columns {
             // Outliers would otherwise each take a principal component.
-            let limit = knob("CLIP", 1e300);
+            let limit = config.max_standard_score;
             let axes = find_principal_axes(
                 &points.map(|value| value.clamp(-limit, limit)),
                 config.principal_components,
@@ -91,14 +91,16 @@ impl PointCloud {
 /// The mean and the standard deviation of weighted values whose tails are winsorised, so that outliers set neither.
 fn compute_winsorized_moments(cells: impl Iterator<Item = (f64, f64)>) -> (f64, f64) {
     let mut cells: Vec<(f64, f64)> = cells.filter(|cell| cell.0.is_finite()).collect();
-    let mut get_order_statistic = |fraction: f64| {
-        let rank = (fraction * cells.len().saturating_sub(1) as f64).round() as usize;
-        (!cells.is_empty())
-            .then(|| cells.select_nth_unstable_by(rank, |a, b| a.0.total_cmp(&b.0)).1.0)
-            .unwrap_or(0.0)
+    let last = cells.len().saturating_sub(1);
+    let tail_count = (SearchConfig::get().winsorized_fraction * last as f64).ceil() as usize;
+    let mut get_order_statistic = |rank: usize| {
+        if cells.is_empty() {
+            0.0
+        } else {
+            cells.select_nth_unstable_by(rank, |a, b| a.0.total_cmp(&b.0)).1.0
+        }
     };
-    let tail = SearchConfig::get().winsorized_fraction;
-    let core = [tail, 1.0 - tail].map(&mut get_order_statistic);
+    let core = [tail_count, last - tail_count].map(&mut get_order_statistic);
     let [low, high] = if core[0] < core[1] { core } else { [f64::MIN, f64::MAX] };
     let total: f64 = cells.iter().map(|cell| cell.1).sum();
     let average = |get_term: &dyn Fn(f64) -> f64| {
@@ -124,7 +126,7 @@ fn find_principal_axes(points: &DMatrix<f64>, count: usize) -> DMatrix<f64> {
     }
     let scores = transposed * &basis;
     let (dimension, row_count) = (points.nrows() as f64, points.ncols() as f64);
-    let edge = row_count * (1.0 + (dimension / row_count).sqrt()).powi(2) * knob("EDGE", 1.0);
+    let edge = row_count * (1.0 + (dimension / row_count).sqrt()).powi(2);
     let eigen = (scores.transpose() * scores).symmetric_eigen();
     let mut order = Vec::from_iter(0..eigen.eigenvalues.len());
     order.sort_unstable_by(|&a, &b| eigen.eigenvalues[b].total_cmp(&eigen.eigenvalues[a]));

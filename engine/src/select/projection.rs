@@ -1,5 +1,5 @@
 //! The smoothed criterion on wide data. The groups are found on the leading principal components, where a fit is cheap
-//! and noise in hundreds of columns does not decide it. The covariance type is then chosen for those groups.
+//! and noise in hundreds of columns does not decide it. The model of all the columns is then fitted to those groups.
 
 use std::sync::Arc;
 
@@ -66,7 +66,8 @@ pub fn select_by_projection(
             UsageError::invalid_request("the principal components of these columns are not finite").into()
         );
     }
-    let projected_space = ModelSpace { shape: None, is_factor_only: false, ..space.clone() };
+    // The final model shares its factors, since hundreds of columns leave too few rows for more.
+    let projected_space = ModelSpace { shape: Some(Shape::TIED), is_factor_only: false, ..space.clone() };
     let mut selector =
         ModelSelector::new(CandidateTable::new(family_solvers, &projected_space, &|_| {}), options, watch);
     selector.run();
@@ -87,7 +88,8 @@ pub fn select_by_projection(
     let estimate_start =
         |key: ModelKey| initializer.create_from_partition(key.k, &assign_rows(key), &Watch::default());
     let leader = table.find_leader().ok_or(Error::Interrupted)?;
-    let (shape, start) = choose_shape(&sample, space, &assign_rows(leader), estimate_start(leader)?, watch);
+    let (shape, start) =
+        choose_shape(&sample, space, names.len(), &assign_rows(leader), estimate_start(leader)?, watch);
     let convert_to_all_rows = |key: ModelKey| Ok((solver.with_shape(Shape::DIAGONAL), estimate_start(key)?));
     let mut result = finish_winner(table, &solver.with_shape(shape), start, &convert_to_all_rows, watch)?;
     // The other family was fitted to the principal components alone.
@@ -96,10 +98,12 @@ pub fn select_by_projection(
     Ok(result)
 }
 
-/// The covariance type with the best BIC while each row stays in its part of `partition`, and its parameters.
+/// The covariance type and the parameters for rows that stay in their parts of `partition`. Unless the space gives the
+/// type, or leaves the factors to BIC, it has `rank` shared factors.
 fn choose_shape(
     sample: &EmSolver,
     space: &ModelSpace,
+    rank: usize,
     partition: &[usize],
     start: MixtureParameters,
     watch: &Watch,
@@ -110,12 +114,17 @@ fn choose_shape(
         .with_data(sample.data.with_labels(partition, k))
         .with_stopping(Stopping::new(config.quick_tolerance, RANK_ITERATIONS));
     let mut table = CandidateTable::new(vec![FamilySolver::new(solver.clone())], &space, &|_| {});
-    let shapes = space.list_shapes(&solver, k);
-    let first_shape = if shapes.contains(&Shape::DIAGONAL) { Shape::DIAGONAL } else { shapes[0] };
-    // Factors for each component take hundreds of iterations to converge.
-    let kinds = &Shape::FACTOR_KINDS[usize::from(k > 1 && !space.is_factor_only)..];
-    let first = vec![(ModelKey { k, family: 0, shape: first_shape }, vec![start.clone()])];
-    _ = table.run_starts(first, watch).and_then(|()| search_ranks(&mut table, k, 0, kinds, watch));
+    let kind = if k > 1 { Shape::TiedFactor(1) } else { Shape::Factor(1) };
+    let rank = rank.min(space.get_max_rank(&solver, k, kind));
+    let first_shape = space.shape.unwrap_or(if rank > 0 || space.is_factor_only {
+        kind.with_rank(rank.max(1))
+    } else {
+        Shape::DIAGONAL
+    });
+    _ = table.run_starts(vec![(ModelKey { k, family: 0, shape: first_shape }, vec![start.clone()])], watch);
+    if space.is_factor_only {
+        _ = search_ranks(&mut table, k, 0, watch);
+    }
     table.find_leader().map_or((first_shape, start), |key| {
         (key.shape, MixtureParameters { classes: None, ..table.convert_entry(key, 0) })
     })

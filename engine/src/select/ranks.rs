@@ -9,15 +9,9 @@ use crate::family::Shape;
 use crate::search::SearchConfig;
 use crate::watch::Watch;
 
-/// Fits these `kinds` of factor-analytic covariance with `k` components, and keeps the best rank of each.
-pub fn search_ranks(
-    table: &mut CandidateTable,
-    k: usize,
-    family: usize,
-    kinds: &[Shape],
-    watch: &Watch,
-) -> Result<()> {
-    for kind in kinds.iter().map(|&shape| ModelKey { k, family, shape }) {
+/// Fits each kind of factor-analytic covariance with `k` components, and keeps the best rank of each.
+pub fn search_ranks(table: &mut CandidateTable, k: usize, family: usize, watch: &Watch) -> Result<()> {
+    for kind in Shape::FACTOR_KINDS.map(|shape| ModelKey { k, family, shape }) {
         let max_rank = table.space.get_max_rank(table.get_solver(family), k, kind.shape);
         if max_rank > 0 {
             let outcome = search_kind(table, kind, max_rank, watch);

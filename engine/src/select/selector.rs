@@ -165,7 +165,7 @@ impl<'a> ModelSelector<'a> {
         let starts: Vec<MixtureParameters> = runs.iter().map(|run| run.get_parameters().clone()).collect();
         runs.into_iter().try_for_each(|run| self.table.record_run(0, run, &Watch::default()))?;
         // Factors come first, so that the types far behind them are pruned.
-        search_ranks(&mut self.table, k, 0, &Shape::FACTOR_KINDS, watch)?;
+        search_ranks(&mut self.table, k, 0, watch)?;
         let shapes = self.keep_promising_shapes(shapes, k);
         let others =
             shapes.iter().filter(|_| shapes.len() > 1).map(|&shape| (create_key(shape), starts.clone()));
@@ -278,7 +278,7 @@ impl<'a> ModelSelector<'a> {
         }
         self.table.run_starts(starts, self.watch)?;
         self.fit_other_families(key, None)?;
-        search_ranks(&mut self.table, key.k, key.family, &Shape::FACTOR_KINDS, self.watch)
+        search_ranks(&mut self.table, key.k, key.family, self.watch)
     }
 
     fn propose_additions(&self, key: ModelKey, count: usize) -> Result<Vec<MixtureParameters>> {
