@@ -70,9 +70,10 @@ pub use emscope_engine::mixture::{Component, CutOff, Mixture, Model, Noise, Scor
 pub use emscope_engine::note::Note;
 pub use emscope_engine::plan::{Artefact, ArtefactKind, ColumnPlan, Plan, Role};
 pub use emscope_engine::search::{
-    Candidate, Criterion, Init, InitRecord, Interval, KTest, Optimum, Tally,
-    Uncertainty,
+    Candidate, Criterion, Init, InitRecord, Interval, KTest, Optimum, Tally, Uncertainty,
 };
 pub use emscope_engine::watch::Watch;
 #[cfg(feature = "app")]
-use emscope_engine::{analysis, cluster, data, em, error, family, mixture, note, numeric, plan, search, text, watch};
+use emscope_engine::{
+    analysis, cluster, data, em, error, family, mixture, note, numeric, plan, search, text, watch,
+};

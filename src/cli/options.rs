@@ -67,7 +67,7 @@ pub struct FitOptions {
     #[arg(long, value_name = "COL", help_heading = "Data")]
     pub truth: Option<String>,
 
-    /// Components, or a range such as 2-12 to choose from [default: 1-9, widened as needed]
+    /// Components, or a range such as 2-12 to choose from by BIC [default: 1-9, widened as needed, by the smoothed BIC]
     #[arg(short, value_name = "K", allow_negative_numbers = true, help_heading = "Model")]
     pub k: Option<K>,
     /// The components' distribution, or auto; with :A,B, that of those columns alone. Repeatable [default: by the data]
@@ -85,10 +85,10 @@ pub struct FitOptions {
     /// full, tied, diagonal, spherical, one of mclust's 14 codes, factor, factor:RANK, tied-factor:RANK, common-factor:RANK, or auto [default: full with one K and up to 50 columns, else auto]
     #[arg(long, value_name = "SHAPE", help_heading = "Model")]
     pub covariance: Option<Covariance>,
-    /// Merge components into clusters: auto, none or a number [default: auto when K is chosen, else none]
+    /// Merge components into clusters: auto (those with no valley in the density between them), none or a number [default: auto when K is chosen, else none]
     #[arg(long, value_name = "HOW", help_heading = "Model")]
     pub clusters: Option<Clusters>,
-    /// What chooses K and the shape [default: bic, or aic for text]
+    /// What chooses the model; smoothed is BIC on a sample of blurred rows [default: smoothed; bic with -k or --starts; aic for text]
     #[arg(long, value_parser = one_of!(Criterion), ignore_case = true, help_heading = "Model")]
     pub criterion: Option<Criterion>,
     /// Add a uniform component for outliers
@@ -131,7 +131,7 @@ pub struct FitOptions {
     /// The mixing weights to go with --means [default: equal]
     #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "Search")]
     pub proportions: Option<Vec<f64>>,
-    /// Equal seeds give equal results
+    /// Equal seeds give equal results; the fit that the smoothed criterion chooses is the same for every seed
     #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Search")]
     pub seed: u64,
     /// Stop when the estimated remaining gain in log L is under X, and never on a plateau; 0 runs all the iterations [default: 1e-5]

@@ -6,9 +6,12 @@ use crate::text::{format_integer, format_percent};
 
 /// The columns to leave out, in this order, until the table fits.
 const OPTIONAL_COLUMNS: [&str; 6] = ["SABIC", "params", "AIC", "ICL", "BIC", "log L"];
+/// The same where the smoothed BIC chose the model, and the other criteria are mostly bounds.
+const OPTIONAL_COLUMNS_IF_SMOOTHED: [&str; 6] = ["SABIC", "AIC", "ICL", "params", "BIC", "log L"];
 
 /// The header and then each row, in at most `max_width` cells if leaving out criteria can achieve that. The first
-/// two columns are text. `*` marks `chosen_k`, and `!` a K whose fits were all ruled out.
+/// two columns are text. `*` marks `chosen_k`, `!` a K whose fits were all ruled out, and `~` one whose log L is a
+/// lower bound.
 pub fn format_k_table(
     rows: &[KTableRow],
     chosen_k: usize,
@@ -26,7 +29,7 @@ pub fn format_k_table(
         } else {
             "!"
         };
-        format!("{}{marker}", row.k)
+        format!("{}{marker}{}", row.k, if row.is_lower_bound { "~" } else { "" })
     };
     let format_model = |row: &KTableRow| {
         let parts = [has_families.then_some(row.family.as_str()), row.covariance.map(|shape| shape.name())];
@@ -59,11 +62,17 @@ pub fn format_k_table(
             format!("{:.3}", row.classification.get_min_average_posterior())
         }),
     ];
+    let has_smoothed = rows.iter().any(|row| row.smoothed.is_some());
+    if has_smoothed {
+        let label = Criterion::Smoothed.get_label();
+        columns.insert(2, create_column(label, &|row| row.smoothed.map(format_score).unwrap_or_default()));
+    }
     if rows.iter().any(|row| row.p_value.is_some()) {
         columns.push(create_column("p", &|row| row.p_value.map(|p| format!("{p:.3}")).unwrap_or_default()));
     }
     let measure_column = |column: &Vec<String>| column.iter().map(String::len).max().unwrap_or(0) + 1;
-    for name in OPTIONAL_COLUMNS.into_iter().filter(|name| !name.eq_ignore_ascii_case(criterion.name())) {
+    let optional_columns = if has_smoothed { OPTIONAL_COLUMNS_IF_SMOOTHED } else { OPTIONAL_COLUMNS };
+    for name in optional_columns.into_iter().filter(|name| !name.eq_ignore_ascii_case(criterion.name())) {
         if columns.iter().map(measure_column).sum::<usize>() > max_width + 1 {
             columns.retain(|column| column[0] != name);
         }
@@ -76,6 +85,7 @@ pub fn format_k_table_key(rows: &[KTableRow]) -> String {
     let parts = [
         Some("* chosen"),
         rows.iter().any(|row| !row.is_acceptable).then_some("! degenerate"),
+        rows.iter().any(|row| row.is_lower_bound).then_some("~ not converged, so log L is a lower bound"),
         Some("min n: smallest class"),
         Some("APP: average posterior probability"),
         rows.iter().any(|row| row.p_value.is_some()).then_some("p: bootstrap test of K-1 against K"),

@@ -8,6 +8,7 @@ mod plan;
 pub mod segments;
 mod summary;
 mod trace;
+mod verdict;
 
 pub use self::{
     csv::{Predictions, write_description, write_draws, write_k_table, write_predictions, write_table},
@@ -15,4 +16,5 @@ pub use self::{
     plan::format_plan,
     summary::{Page, format_estimate, format_evaluation, summary},
     trace::TraceFormat,
+    verdict::format_verdict,
 };

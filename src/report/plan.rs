@@ -18,12 +18,23 @@ pub fn format_plan(analysis: &Analysis, theme: Theme) -> String {
     page.heading(&format!("Plan for {}: {}", table.name, size.join(", ")));
 
     let chooses_family = analysis.chooses_family();
+    // A Gaussian group whose columns are all logarithms has become a lognormal one.
+    let has_logarithm = |column: &ColumnPlan| {
+        analysis.solver.family().spec.list_column_groups().any(|group| match group.family {
+            FamilyKind::Lognormal => {
+                column.family == Some(FamilyKind::Gaussian)
+                    && group.layout.schema.columns().contains(&column.name)
+            }
+            _ => group.list_log_columns().contains(&column.name),
+        })
+    };
     let format_row = |column: &ColumnPlan| {
         let family = match column.family {
             Some(FamilyKind::Gaussian) if chooses_family => "by the criterion".to_owned(),
             Some(family) => format!("{family} ({})", column.family_reason),
             None => String::new(),
         };
+        let family = if has_logarithm(column) { format!("{family}, log scale") } else { family };
         [
             truncate_text(&column.name, MAX_NAME_WIDTH),
             column.role.to_string(),
@@ -46,7 +57,7 @@ pub fn format_plan(analysis: &Analysis, theme: Theme) -> String {
     if chooses_family {
         page.gap();
         page.paragraph(
-            "The criterion chooses between the Gaussian and the other families that the values allow.",
+            "The criterion chooses between the Gaussian and the other families that the values allow, and may take the logarithms of skewed columns.",
         );
     }
 

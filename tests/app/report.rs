@@ -2,7 +2,7 @@
 
 use unicode_width::UnicodeWidthStr;
 
-use crate::support::{Scratch, assert_near, column};
+use crate::support::{Scratch, assert_near, column, numbers};
 
 #[track_caller]
 fn assert_has(report: &str, parts: &[&str]) {
@@ -83,4 +83,53 @@ fn tables_are_written_and_classification_precedes_the_search() {
     assert!(report.find("Classification: entropy").unwrap() < report.find("Chosen by").unwrap());
     assert_eq!(column(&scratch.read("k.csv"), "k"), ["1", "2", "3", "4"]);
     assert!(scratch.read("groups.csv").lines().nth(1).unwrap().starts_with("species,0.9"));
+}
+
+#[test]
+fn the_verdict_follows_the_title_if_k_was_chosen() {
+    let scratch = Scratch::new();
+    for name in ["faithful", "heights"] {
+        scratch.write(&format!("{name}.csv"), scratch.stdout(&format!("samples {name}")));
+    }
+    // Quantiles of the logistic distribution, which has one mode.
+    let rows: String =
+        (1..100).map(|row| format!("{:.3}\n", (f64::from(row) / f64::from(100 - row)).ln())).collect();
+    scratch.write("single.csv", format!("x\n{rows}"));
+    for (arguments, expected) in [
+        ("faithful.csv", "  Separated: there are gaps"),
+        ("heights.csv -k 2-3", "  Overlapping: no gap is evident"),
+        ("single.csv", "  Single: one component"),
+    ] {
+        let report = scratch.stdout(&format!("fit {arguments}"));
+        assert!(report.lines().nth(1).unwrap().starts_with(expected), "{report}");
+    }
+    assert!(!scratch.stdout("fit faithful.csv -k 2").contains("Separated"));
+}
+
+#[test]
+fn the_smoothed_criterion_is_tabulated_and_counts_no_starts() {
+    let scratch = Scratch::new();
+    scratch.write("data.csv", scratch.stdout("samples faithful"));
+    let report = scratch.stdout("fit data.csv --table k.csv");
+    assert_has(&report, &["model smoothed BIC", "1~", "~ not converged", "Stability ", "No seed affects"]);
+    assert!(!report.contains("ended here") && !report.contains("stable"), "{report}");
+    let table = scratch.read("k.csv");
+    assert!(table.lines().next().unwrap().ends_with("degenerate,smoothed_bic,lower_bound"));
+    let scores = numbers(&table, "smoothed_bic");
+    let min_score = scores.iter().copied().fold(f64::INFINITY, f64::min);
+    let expected: Vec<f64> = scores.iter().map(|&score| f64::from(score > min_score)).collect();
+    assert_eq!(numbers(&table, "lower_bound"), expected);
+}
+
+#[test]
+fn logarithms_of_some_columns_are_named_and_have_their_own_heading() {
+    let scratch = Scratch::new();
+    assert_has(
+        &scratch.stdout("fit @faithful -k 2 --log waiting"),
+        &["logarithmic scale: waiting.", "mean ± standard deviation; median ×/ geometric standard deviation"],
+    );
+    for (columns, expected_count) in [("waiting", 1), ("eruptions,waiting", 2)] {
+        let plan = scratch.stdout(&format!("fit @faithful -k 2 --log {columns} --dry-run"));
+        assert_eq!(plan.matches("log scale").count(), expected_count, "{plan}");
+    }
 }

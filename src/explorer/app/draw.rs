@@ -150,7 +150,7 @@ fn select_caption(views: &mut ViewManager) -> (String, ColorRole) {
     } else if controller.awaits_best_fit() {
         ("Searching for the best fit...".to_owned(), ColorRole::Accent)
     } else if controller.is_selecting_model() && active == ViewId::Fit {
-        ("Choosing the model behind this run. Press 5 to watch.".to_owned(), ColorRole::Accent)
+        ("This fit is provisional. Press 5 to watch the models being compared.".to_owned(), ColorRole::Accent)
     } else if let Some(warning) = warning {
         (warning.text + if warning.has_better_fit { ": press f" } else { "" }, ColorRole::Warning)
     } else {

@@ -67,6 +67,11 @@ impl<K: PartialEq, T: Send + 'static> AsyncCache<K, T> {
         self.job.is_some()
     }
 
+    /// The fraction of the work that the job reports as done, or 1 if no job is running.
+    pub fn get_fraction(&self) -> f64 {
+        self.job.as_ref().map_or(1.0, Job::get_fraction)
+    }
+
     pub fn error(&self) -> Option<&Error> {
         self.error.as_ref()
     }

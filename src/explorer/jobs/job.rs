@@ -73,6 +73,10 @@ impl<T> Job<T> {
     pub fn progress(&self) -> String {
         self.watch.progress()
     }
+
+    pub fn get_fraction(&self) -> f64 {
+        self.watch.get_fraction()
+    }
 }
 
 impl<T> Drop for Job<T> {

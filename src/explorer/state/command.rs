@@ -126,6 +126,10 @@ fn build_fit_options(controller: &RunController) -> (OptionList, Option<String>)
     {
         options = options.without(&["family"]);
     }
+    // A start gives the logarithms too.
+    if options.contains("start") {
+        options = options.without(&["log"]);
+    }
     // A run that was stepped past convergence has gone further than `fit` would.
     let unfinished = frame.filter(|frame| {
         matches!(frame.stop, None | Some(Stop::MaxIter))

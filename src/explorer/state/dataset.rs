@@ -19,7 +19,7 @@ use crate::figure::PlotData;
 use crate::mixture::{GroupSpec, MAX_COMPONENTS, MixtureParameters, Model, ProductFamily};
 use crate::numeric::SeededRng;
 use crate::plan::UnfittedColumn;
-use crate::search::{Init, Initializer, Start};
+use crate::search::{Criterion, Init, Initializer, Start};
 use crate::text::escape_controls;
 use crate::watch::Watch;
 
@@ -75,10 +75,9 @@ impl LoadedDataset {
     /// The same rows, prepared for a model of another family that a comparison has found.
     pub fn with_family(self: &Arc<Self>, family: &ProductFamily, component_count: usize) -> Result<Self> {
         let origin = self.comparison_dataset();
-        let options =
-            origin.keep_artefacts(origin.base_options()).without(&["covariance"]).with("k", component_count);
-        let dataset =
-            Self::new(origin.request.with_options(origin.name_family(origin.name_layouts(options, family), family))?, origin.table())?;
+        let options = origin.base_options().without(&["covariance"]).with("k", component_count);
+        let options = origin.keep_artefacts(origin.name_family(origin.name_layouts(options, family), family));
+        let dataset = Self::new(origin.request.with_options(options)?, origin.table())?;
         if !dataset.has_family(family) {
             return Err(UsageError::invalid_request("that model is for other columns").into());
         }
@@ -138,7 +137,7 @@ impl LoadedDataset {
             && groups.iter().zip(other_groups).all(|(left, right)| {
                 (left.family, &left.layout.schema) == (right.family, &right.layout.schema)
                     && left.layout.log_columns == right.layout.log_columns
- && left.layout.is_incomplete() == right.layout.is_incomplete()
+                    && left.layout.is_incomplete() == right.layout.is_incomplete()
             })
     }
 
@@ -206,18 +205,30 @@ impl LoadedDataset {
 
     /// The options of `config` alone, which leave neither K, the covariance type nor the family open.
     pub fn build_model_options(&self, config: &ModelConfig) -> OptionList {
-        let options = config.apply_to(self.keep_artefacts(self.base_options()));
+        let options = config.apply_to(self.base_options());
+        // The smoothed criterion makes its own starts, so it would refuse `--starts` and skip the search.
+        let is_smoothed = self.settings().criterion == Some(Criterion::Smoothed);
+        let options = if is_smoothed { options.without(&["criterion"]) } else { options };
         let is_family_open = options.0.iter().any(|(name, value)| {
             name == "family" && value.as_ref().is_some_and(|value| value.eq_ignore_ascii_case("auto"))
         });
-        if is_family_open { self.name_family(options, self.family()) } else { options }
+        self.keep_artefacts(if is_family_open { self.name_family(options, self.family()) } else { options })
     }
 
-    /// Keeps the artefacts that this dataset models, which options that prescribe a model would turn off.
+    /// Makes `options` treat artefacts as this dataset does. By default a model named in full ignores them, and any
+    /// other models them.
     pub fn keep_artefacts(&self, options: OptionList) -> OptionList {
-        let has_artefacts =
-            self.analysis.has_artefacts() || self.family().spec.find_point_mass_group().is_some();
-        if has_artefacts { options.with("artefacts", "model") } else { options }
+        if self.analysis.has_artefacts() || self.family().spec.find_point_mass_group().is_some() {
+            return options.with("artefacts", "model");
+        }
+        let is_ignored = self.analysis.plan().artefacts_ignored_reason.is_some();
+        let is_named_in_full = options.get("k").is_some_and(|k| k.parse::<usize>().is_ok())
+            && (options.contains("family") || options.contains("covariance"));
+        let is_ignored_by_default = is_named_in_full
+            || options.contains("response")
+            || self.table().sample.is_some()
+            || self.table().picture.is_some();
+        if is_ignored && !is_ignored_by_default { options.with("artefacts", "ignore") } else { options }
     }
 
     /// Adds the constants and the incomplete observations of `family` that the options do not give.

@@ -6,11 +6,11 @@ use super::dataset::LoadedDataset;
 use super::model_config::ModelConfig;
 use super::options::OptionList;
 use crate::analysis::Analysis;
+use crate::cluster::{MergeTree, Verdict};
 use crate::error::Result;
 use crate::explorer::jobs::JobContext;
 use crate::family::Shape;
-use crate::cluster::MergeTree;
-use crate::search::{Candidate, SearchResult};
+use crate::search::{Candidate, Criterion, SearchResult};
 
 /// The options that limit a single run or a list of starts. The explorer's own searches use the defaults.
 const LIMIT_OPTIONS: [&str; 4] = ["init", "starts", "tol", "max-iter"];
@@ -23,6 +23,8 @@ pub struct SearchOutcome {
     pub result: SearchResult,
     /// The clusters that `fit` reports, if it merges any components.
     pub merging: Option<Merging>,
+    /// If K was chosen, the verdict and the tree that it is on.
+    pub verdict: Option<(Verdict, Arc<MergeTree>)>,
 }
 
 /// A tree of merges, cut into clusters.
@@ -74,6 +76,12 @@ impl From<Arc<SearchOutcome>> for SearchProgress {
     }
 }
 
+/// The criterion's label at the start of a sentence.
+pub fn capitalize_label(criterion: Criterion) -> String {
+    let (first, rest) = criterion.get_label().split_at(1);
+    first.to_uppercase() + rest
+}
+
 /// The options that find the best fit of one model.
 pub fn build_best_fit_options(dataset: &LoadedDataset, config: &ModelConfig) -> OptionList {
     let options = dataset.build_model_options(config).without(&LIMIT_OPTIONS).without(&["test-k"]);
@@ -90,13 +98,13 @@ pub fn build_comparison_options(dataset: &LoadedDataset, config: &ModelConfig) -
     let range = dataset.comparison_range();
     let range = (!dataset.selects_component_count()).then(|| format!("{}-{}", range.start(), range.end()));
     let range = range.or(options.get("k").map(str::to_owned));
-    dataset
-        .keep_artefacts(options)
+    let options = options
         .without(&LIMIT_OPTIONS)
         .with_optional("k", range)
         .with_optional("covariance", config.has_free_covariance_type().then_some("auto"))
         .with_optional("algorithm", config.search_algorithm())
-        .with_optional("fix", Some(dataset.list_portable_fixed()).filter(|fixed| !fixed.is_empty()))
+        .with_optional("fix", Some(dataset.list_portable_fixed()).filter(|fixed| !fixed.is_empty()));
+    dataset.keep_artefacts(options)
 }
 
 pub fn run_search(
@@ -116,20 +124,22 @@ pub fn run_search(
         context.post(progress.clone());
     };
     let result = rayon::scope(|_| analysis.find(&context.watch, &post_candidate))?;
-    let merging = find_merging(&analysis, &result);
+    // Describing a fit cannot be cancelled.
+    context.watch.check()?;
+    let fit = analysis.describe(&result)?;
+    let tree = fit.merge_tree.map(Arc::new);
+    let merging = tree.clone().zip(fit.model.clusters()).map(|(tree, clusters)| Merging {
+        tree,
+        merge_count: result.run.k() - clusters.len(),
+        is_edited: false,
+    });
     Ok(Arc::new(SearchOutcome {
         dataset_id: dataset.id,
         options: request.options,
         analysis,
         result,
         merging,
+        verdict: fit.verdict.zip(tree),
     })
     .into())
-}
-
-fn find_merging(analysis: &Analysis, result: &SearchResult) -> Option<Merging> {
-    let (run, order) = (&result.run, analysis.order_components(&result.run));
-    let model = analysis.create_model(run.solver(), run.get_parameters().select_components(&order));
-    let (model, tree) = analysis.merge_components(model, result, &order);
-    Some(Merging { tree: Arc::new(tree?), merge_count: run.k() - model.clusters()?.len(), is_edited: false })
 }

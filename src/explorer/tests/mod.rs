@@ -11,5 +11,6 @@ mod lessons;
 mod math;
 mod reproduce;
 mod screens;
+mod selection;
 mod undo;
 mod views;

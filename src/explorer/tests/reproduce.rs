@@ -43,6 +43,9 @@ fn the_command_reproduces_every_kind_of_run() {
         ("@assay --censor :7", "r s s"),
         ("@fish", "right s"),
         ("@claims", "+ s s"),
+        ("@faithful -k 2 --log waiting", "s s"),
+        ("@faithful -k 2 --log waiting", "right s"),
+        ("@faithful -k 1-3 --criterion smoothed", "r s"),
     ] {
         let mut driver = Driver::open(arguments);
         let command = build_command(driver.press(keys).controller());
@@ -50,6 +53,25 @@ fn the_command_reproduces_every_kind_of_run() {
         assert!((fit.log_likelihood - driver.log_likelihood()).abs() < 1e-6, "{keys}: {}", command.text);
         let difference = fit.model.components()[0].mean[0] - driver.component(0).mean[0];
         assert!(difference.abs() < 1e-6 || command.caveat.is_some(), "{keys}: {}", command.text);
+    }
+}
+
+#[test]
+fn a_winner_with_logarithms_of_some_columns_opens_and_is_reproduced() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let compute_quantile = |rank: i32| (f64::from(rank) / f64::from(101 - rank)).ln();
+    let format_row =
+        |rank: i32| format!("{:.3},{:.4}\n", compute_quantile(rank * 37 % 101), compute_quantile(rank).exp());
+    std::fs::write(&file, format!("offset,amount\n{}", (1..=100).map(format_row).collect::<String>()))
+        .unwrap();
+    let mut driver = Driver::open(file.path().to_str().unwrap());
+    driver.assert_shows("ln amount");
+    for (keys, has_option) in [("", false), ("+ r s", true), ("right s", false)] {
+        let command = build_command(driver.press(keys).controller());
+        let fit = run_fit(command.text.strip_prefix("emscope fit ").unwrap());
+        assert_eq!(fit.model.product.spec.list_log_columns(), ["amount"]);
+        assert!((fit.log_likelihood - driver.log_likelihood()).abs() < 1e-6, "{}", command.text);
+        assert_eq!(command.text.contains("--log amount"), has_option, "{}", command.text);
     }
 }
 

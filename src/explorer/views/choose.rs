@@ -10,14 +10,15 @@ use crate::explorer::state::controller::RunController;
 use crate::explorer::state::list::{cycle_choice, find_visible_range, move_clamped};
 use crate::explorer::state::model_config::define_covariance_type;
 use crate::explorer::state::options::OptionList;
-use crate::explorer::widgets::history::format_score;
+use crate::explorer::state::search::capitalize_label;
+use crate::explorer::widgets::history::{format_score, name_score_column};
 use crate::explorer::widgets::k_table;
 use crate::explorer::widgets::layout::{split_side_panel, take_bottom};
 use crate::explorer::widgets::surface::{Surface, truncate_span};
 use crate::explorer::widgets::table::TextTable;
 use crate::figure::{CandidateRanking, ColorRole, Figure, Mark};
 use crate::flags::format_error;
-use crate::search::Criterion;
+use crate::search::{Candidate, Criterion};
 use crate::text::{format_count, format_integer};
 
 #[derive(Default)]
@@ -31,12 +32,28 @@ pub struct ChooseView {
 
 impl ChooseView {
     fn rank_candidates<'a>(&self, controller: &'a RunController) -> CandidateRanking<'a> {
-        let criterion = self.criterion.unwrap_or(controller.dataset.analysis.space.criterion);
+        let criteria = list_criteria(controller);
+        // Candidates have the smoothed criterion only if it is the one that chooses among them.
+        let preferred = [self.criterion, Some(Criterion::Smoothed)];
+        let default = controller.dataset.comparison_dataset().analysis.space.criterion;
+        let criterion =
+            preferred.into_iter().flatten().chain([default]).find(|criterion| criteria.contains(criterion));
         CandidateRanking::new(
             controller.selection.value.iter().flat_map(|progress| &progress.candidates),
-            criterion,
+            criterion.unwrap_or(Criterion::Bic),
         )
     }
+}
+
+/// The criteria that the candidates have values for.
+fn list_criteria(controller: &RunController) -> Vec<Criterion> {
+    let mut candidates = controller.selection.value.iter().flat_map(|progress| &progress.candidates);
+    let has_smoothed = candidates.any(|candidate| candidate.smoothed.is_some());
+    Criterion::ALL
+        .iter()
+        .copied()
+        .filter(|&criterion| has_smoothed || criterion != Criterion::Smoothed)
+        .collect()
 }
 
 impl View for ChooseView {
@@ -74,7 +91,7 @@ impl View for ChooseView {
             ViewAction::Page(pages) => move_clamped(rank, 10 * pages, candidates.len()),
             ViewAction::SelectItem(clicked) if clicked != rank => clicked,
             ViewAction::CycleMode => {
-                self.criterion = Some(cycle_choice(Criterion::ALL, criterion));
+                self.criterion = Some(cycle_choice(&list_criteria(controller), criterion));
                 0
             }
             ViewAction::Activate | ViewAction::SelectItem(_) => {
@@ -116,8 +133,19 @@ impl View for ChooseView {
         plot.marks.push(Mark::Badge(ranking.locate(selected), marker.into(), ranking.select_color(selected)));
         surface.draw_plot(main, &plot);
 
-        let mut table = TextTable::new(&[0, 1])
-            .with_header(["  K", "", &ranking.name_criterion(), "log L", "parameters"], surface);
+        let score_name = name_score_column(ranking.criterion);
+        let mut table =
+            TextTable::new(&[0, 1]).with_header(["  K", "", score_name, "log L", "parameters"], surface);
+        // The smoothed criterion lists one model of each other family, so the caption can name the winner's family.
+        let is_best_per_k = ranking.candidates.iter().any(|candidate| candidate.is_lower_bound);
+        let name_row = |candidate: &Candidate| match ranking.name_family(candidate) {
+            _ if !is_best_per_k => ranking.name_line(candidate),
+            family if family != ranking.name_family(winner) => family.unwrap_or_default(),
+            _ if candidate.product.any(|properties| properties.has_covariance_type) => {
+                candidate.shape.name().to_owned()
+            }
+            family => family.unwrap_or_default(),
+        };
         for rank in find_visible_range(
             ranking.candidates.len(),
             self.selected_rank,
@@ -128,13 +156,17 @@ impl View for ChooseView {
             let score = format_score(rank, candidate.score(criterion), winner.score(criterion));
             let row = vec![
                 surface.tag(candidate.k, color, rank == self.selected_rank),
-                surface.span(ranking.name_line(candidate), color),
+                surface.span(name_row(candidate), color),
                 if candidate.is_acceptable() {
                     surface.plain(score)
                 } else {
                     surface.span(if candidate.sound { "tiny" } else { "degenerate" }, ColorRole::Warning)
                 },
-                surface.muted(format!("{:.2}", candidate.log_likelihood)),
+                surface.muted(format!(
+                    "{}{:.2}",
+                    if candidate.is_lower_bound { "~" } else { "" },
+                    candidate.log_likelihood
+                )),
                 surface.muted(candidate.parameters.to_string()),
             ];
             table.push_clickable(row, ViewAction::SelectItem(rank));
@@ -152,11 +184,12 @@ impl View for ChooseView {
         if let Some(error) = self.k_table.error() {
             return format_error(error);
         }
-        let sample = outcome
-            .result
-            .tally
-            .sampled_rows
-            .map_or_else(String::new, |rows| format!(", shortlisted on {} rows", format_integer(rows)));
+        let sample = match outcome.result.tally.sampled_rows.map(format_integer) {
+            _ if ranking.has_bounds() => "; ~ rows are bounds".to_owned(),
+            Some(rows) if ranking.criterion == Criterion::Smoothed => format!(", on {rows} rows"),
+            Some(rows) => format!(", shortlisted on {rows} rows"),
+            None => String::new(),
+        };
         let degenerate =
             match ranking.candidates.iter().filter(|candidate| !candidate.is_acceptable()).count() {
                 0 => String::new(),
@@ -167,7 +200,7 @@ impl View for ChooseView {
             .map_or_else(|| "component".to_owned(), |name| format!("{name} component"));
         format!(
             "{} prefers {} among {models}{degenerate}{sample}.",
-            ranking.name_criterion(),
+            capitalize_label(ranking.criterion),
             format_count(winner.k, &noun)
         )
     }

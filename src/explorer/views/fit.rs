@@ -12,7 +12,7 @@ use crate::explorer::state::player::FrameId;
 use crate::explorer::terminal::Mouse;
 use crate::explorer::widgets::layout::{split_side_panel, take_bottom, take_top};
 use crate::explorer::widgets::surface::Surface;
-use crate::explorer::widgets::{clusters, components, description, history, narration, topics};
+use crate::explorer::widgets::{clusters, components, description, history, narration, topics, verdict};
 use crate::figure::{Point, Subject, Viewport};
 use crate::mixture::Model;
 
@@ -149,11 +149,12 @@ impl View for FitView {
         Response::Handled
     }
 
-    fn draw(&mut self, controller: &RunController, area: Rect, surface: &mut Surface) {
+    fn draw(&mut self, controller: &RunController, mut area: Rect, surface: &mut Surface) {
         let (Some(frame), Some(model)) = (controller.player.displayed_frame(), controller.displayed_model())
         else {
             return surface.draw_placeholder(area, "choosing a start...");
         };
+        verdict::draw(controller, &model, &mut area, surface);
         let subject =
             controller.display.axes.map_or(controller.dataset.plot_data.subject, |_| Subject::Measurements);
         let [mut main, history_area] = draw_table(controller, &model, subject, area, surface);

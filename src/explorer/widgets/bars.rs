@@ -132,6 +132,7 @@ pub fn draw_status(controller: &RunController, area: Rect, surface: &mut Surface
     let format_number =
         |value: Option<f64>| value.map_or_else(|| "...".to_owned(), |value| format!("{value:.2}"));
     let (state, color) = match player.stop_reason() {
+        _ if controller.is_selecting_model() => ("choosing", ColorRole::Accent),
         Some(Stop::Converged) => ("converged", ColorRole::Good),
         Some(Stop::Stationary) => ("stationary", ColorRole::Warning),
         Some(Stop::Plateau) => ("plateau", ColorRole::Warning),

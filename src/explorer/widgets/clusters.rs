@@ -6,11 +6,11 @@ use ratatui::text::{Line, Span};
 use super::layout::{draw_rule, take_left, take_top};
 use super::surface::Surface;
 use super::table::TextTable;
+use crate::cluster::MergeTree;
 use crate::explorer::action::ViewAction;
 use crate::explorer::state::search::Merging;
 use crate::figure::ColorRole;
 use crate::mixture::Model;
-use crate::cluster::MergeTree;
 use crate::text::{format_count, format_percent};
 
 /// The cells of a row that come before its branches.

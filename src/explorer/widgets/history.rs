@@ -10,7 +10,10 @@ use crate::em::Run;
 use crate::explorer::action::{Action, ClickTarget, ViewId};
 use crate::explorer::state::controller::RunController;
 use crate::explorer::state::search::SearchOutcome;
-use crate::figure::{Axis, ColorRole, Plot, Point, Stroke, Ticks, name_objective, sparkline};
+use crate::figure::{
+    Axis, CandidateRanking, ColorRole, Plot, Point, Stroke, Ticks, name_objective, sparkline,
+};
+use crate::search::Criterion;
 use crate::text::format_count;
 
 /// A logarithmic axis, since the first few iterations gain the most.
@@ -78,12 +81,17 @@ fn draw_search_summary(outcome: &SearchOutcome, mut area: Rect, surface: &mut Su
     if let Some(winner) = result.candidates.first() {
         (title, view) =
             (format!("best of {}", format_count(result.candidates.len(), "model")), ViewId::ChooseK);
-        table = TextTable::new(&[1]).with_header(["K", "", &criterion.get_label()], surface);
+        let ranking = CandidateRanking::new(&result.candidates, criterion);
+        table = TextTable::new(&[1]).with_header(["K", "", name_score_column(criterion)], surface);
         for (rank, candidate) in
             result.candidates.iter().filter(|candidate| candidate.is_acceptable()).take(row_count).enumerate()
         {
             let score = format_score(rank, candidate.score(criterion), winner.score(criterion));
-            let shape = if outcome.has_covariances() { candidate.shape.name() } else { "" };
+            let shape = match candidate.product.spec == winner.product.spec {
+                true if outcome.has_covariances() => candidate.shape.name().to_owned(),
+                true => String::new(),
+                false => ranking.name_family(candidate).unwrap_or_default(),
+            };
             table.push(vec![
                 surface.plain(candidate.k.to_string()),
                 surface.plain(shape),
@@ -103,6 +111,11 @@ fn draw_search_summary(outcome: &SearchOutcome, mut area: Rect, surface: &mut Su
     surface.add_click_target(area, ClickTarget::Action(Action::ShowView(view)));
     surface.draw_line(take_top(&mut area, 1), 0, surface.muted(title));
     table.draw(area, surface);
+}
+
+/// A side panel has no room for the smoothed criterion's label.
+pub fn name_score_column(criterion: Criterion) -> &'static str {
+    if criterion == Criterion::Smoothed { "score" } else { criterion.get_label() }
 }
 
 /// The winner's score, or another's difference from it.

@@ -13,3 +13,4 @@ pub mod optimum;
 pub mod surface;
 pub mod table;
 pub mod topics;
+pub mod verdict;

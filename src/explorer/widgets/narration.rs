@@ -122,6 +122,7 @@ fn describe_largest_move(controller: &RunController, from: &Mixture, to: &Mixtur
 fn describe_stop(controller: &RunController, frame: &Frame, stop: Stop) -> String {
     let iterations = format_count(frame.run.iteration(), "iteration");
     match (stop, controller.best_objective()) {
+        _ if controller.is_selecting_model() => "The model is still being chosen.".to_owned(),
         (Stop::Converged, Some(_)) => {
             format!("Converged after {iterations}. A wider search found nothing better.")
         }

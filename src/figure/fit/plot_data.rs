@@ -191,7 +191,8 @@ impl PlotData {
                 classes[truth.codes[row] as usize].merge(&at(point, (self.sample.rows.len() as f64).recip()));
             }
         }
-        let as_generated = family.all(|properties| properties.scale == Scale::Linear) && !family.has_logarithms()
+        let as_generated = family.all(|properties| properties.scale == Scale::Linear)
+            && !family.has_logarithms()
             && self
                 .projections
                 .iter()

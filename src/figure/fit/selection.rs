@@ -7,10 +7,16 @@ use crate::search::{Candidate, Criterion};
 /// The best lines get a colour. The rest are grey, or the lines could not be told apart.
 const COLORED_LINE_COUNT: usize = 5;
 
-type LineKey = (FamilyKind, Shape);
+/// The first family, and whether some of the columns are logarithms.
+type FamilyKey = (FamilyKind, bool);
+type LineKey = (FamilyKey, Shape);
+
+fn get_family_key(candidate: &Candidate) -> FamilyKey {
+    (candidate.family, candidate.product.spec.groups.iter().any(|group| !group.layout.log_columns.is_empty()))
+}
 
 fn get_line_key(candidate: &Candidate) -> LineKey {
-    (candidate.family, candidate.shape)
+    (get_family_key(candidate), candidate.shape)
 }
 
 /// Candidates from the best by one criterion.
@@ -50,14 +56,22 @@ impl<'a> CandidateRanking<'a> {
     }
 
     /// The candidate's family, unless all candidates have the same one.
-    pub fn name_family(&self, candidate: &Candidate) -> Option<&'static str> {
-        self.leaders.iter().any(|other| other.family != candidate.family).then_some(candidate.family.name())
+    pub fn name_family(&self, candidate: &Candidate) -> Option<String> {
+        let key @ (family, has_log_columns) = get_family_key(candidate);
+        let prefix = if has_log_columns { "log-" } else { "" };
+        self.leaders.iter().any(|other| get_family_key(other) != key).then(|| format!("{prefix}{family}"))
+    }
+
+    /// Whether some scores are only upper bounds, since their fits were not run to convergence on all the rows.
+    pub fn has_bounds(&self) -> bool {
+        self.criterion != Criterion::Smoothed
+            && self.candidates.iter().any(|candidate| candidate.is_lower_bound)
     }
 
     /// A candidate's family if the families differ, and its covariance type if it has one.
     pub fn name_line(&self, candidate: &Candidate) -> String {
         let has_shape = candidate.product.any(|properties| properties.has_covariance_type);
-        let parts = [self.name_family(candidate), has_shape.then_some(candidate.shape.name())];
+        let parts = [self.name_family(candidate), has_shape.then(|| candidate.shape.name().to_owned())];
         parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
     }
 
@@ -69,13 +83,31 @@ impl<'a> CandidateRanking<'a> {
             let is_equivalent =
                 candidate.k == 1 && count_parameters(candidate.shape) == count_parameters(leader.shape);
             candidate.is_acceptable()
-                && candidate.family == leader.family
+                && get_family_key(candidate) == get_family_key(leader)
                 && (candidate.shape == leader.shape || is_equivalent)
         };
         let mut points: Vec<Point> =
             self.candidates.iter().filter(is_on_line).map(|own| self.locate(own)).collect();
         points.sort_by(|left, right| left[0].total_cmp(&right[0]));
         points
+    }
+
+    /// Joins the values of K of each family, whatever their covariance types.
+    fn add_family_lines(&self, plot: &mut Plot) {
+        let mut families: Vec<FamilyKey> = Vec::new();
+        for family in self.leaders.iter().map(|leader| get_family_key(leader)) {
+            if families.contains(&family) {
+                continue;
+            }
+            families.push(family);
+            let members = self
+                .candidates
+                .iter()
+                .filter(|candidate| candidate.is_acceptable() && get_family_key(candidate) == family);
+            let mut points: Vec<Point> = members.map(|candidate| self.locate(candidate)).collect();
+            points.sort_by(|left, right| left[0].total_cmp(&right[0]));
+            plot.add_line(points, ColorRole::Muted, Stroke::Solid);
+        }
     }
 
     /// The y axis spans at least the first `min_visible_count` candidates. Degenerate ones are not drawn.
@@ -86,12 +118,29 @@ impl<'a> CandidateRanking<'a> {
         let visible =
             self.candidates.iter().take(visible_count).filter(|candidate| candidate.is_acceptable());
         let y = Axis::from_values(
-            format!("{}, lower is better", self.name_criterion()),
+            format!(
+                "{}{}, lower is better",
+                self.name_criterion(),
+                if self.has_bounds() { " or its upper bound" } else { "" }
+            ),
             visible.map(|own| self.locate(own)[1]),
         );
         let mut plot = Plot::new(x.with_padding(0.04).with_ticks(Ticks::Whole), y.with_padding(0.07));
+        // The smoothed criterion keeps only the best covariance type with each K, so a type has no line of its own.
+        let is_best_per_k = self.candidates.iter().any(|candidate| candidate.is_lower_bound);
+        if is_best_per_k {
+            self.add_family_lines(&mut plot);
+        }
         for leader in self.leaders.iter().rev() {
             let (points, color) = (self.list_line_points(leader), self.select_color(leader));
+            if is_best_per_k {
+                plot.marks.push(Mark::Markers(
+                    points,
+                    Marker::from_series(color.series().unwrap_or(0)),
+                    color,
+                ));
+                continue;
+            }
             let Some(series) = color.series() else {
                 plot.add_line(points, ColorRole::Faint, Stroke::Hairline);
                 continue;

@@ -6,12 +6,15 @@ use super::Csv;
 use crate::analysis::{Description, KTableRow};
 use crate::mixture::Model;
 
-/// A row for each K. `p_value` is a column only if K was tested.
+/// A row for each K. `p_value` is a column only if K was tested, and `smoothed_bic` and `lower_bound` only if the
+/// smoothed criterion chose the model.
 pub fn write_k_table(rows: &[KTableRow], writer: &mut dyn Write) -> io::Result<()> {
     const NAMES: &str = "k family covariance parameters log_likelihood aic bic sabic icl entropy min_class_fraction \
                          min_average_posterior degenerate";
     let has_tests = rows.iter().any(|row| row.p_value.is_some());
-    let mut csv = Csv::header(NAMES.split(' ').chain(has_tests.then_some("p_value")));
+    let has_smoothed = rows.iter().any(|row| row.smoothed.is_some());
+    let smoothed_names = ["smoothed_bic", "lower_bound"].into_iter().filter(|_| has_smoothed);
+    let mut csv = Csv::header(NAMES.split(' ').chain(has_tests.then_some("p_value")).chain(smoothed_names));
     for row in rows {
         let quality = &row.classification;
         csv.number(row.k as f64);
@@ -26,6 +29,10 @@ pub fn write_k_table(rows: &[KTableRow], writer: &mut dyn Write) -> io::Result<(
             .for_each(|value| csv.number(value));
         if has_tests {
             csv.number(row.p_value.unwrap_or(f64::NAN));
+        }
+        if has_smoothed {
+            csv.number(row.smoothed.unwrap_or(f64::NAN));
+            csv.number(f64::from(row.is_lower_bound));
         }
         csv.end_line();
     }

@@ -10,10 +10,6 @@ use crate::text::format_count;
 
 const MAX_ENTRIES: usize = 6;
 
-/// The mean adjusted Rand indices from which recovery is called excellent and moderate (Steinley, 2004).
-const STABLE_INDEX: f64 = 0.9;
-const FAIR_INDEX: f64 = 0.65;
-
 pub fn write_clusters(page: &mut Page, fit: &Fit) {
     let model = &fit.model;
     let Some(clusters) = model.clusters() else { return };
@@ -54,7 +50,7 @@ pub fn write_clusters(page: &mut Page, fit: &Fit) {
         grid.push(cells.into_iter().chain(columns.iter().map(|cells| cells[index].clone())));
     }
     page.grid(&grid.turned_to_fit());
-    page.paragraph("Components that only shape one group are merged; --clusters N or none changes that.");
+    page.paragraph("Components with no valley between them merge; --clusters changes that.");
 }
 
 /// The numbers of ascending component indices, as in `1-3,5`.
@@ -68,13 +64,9 @@ fn format_ranges(members: &[usize]) -> String {
 
 pub fn write_stability(page: &mut Page, fit: &Fit) {
     let Some(stability) = fit.stability else { return };
-    let verdict = match stability.index {
-        index if index >= STABLE_INDEX => "stable",
-        index if index >= FAIR_INDEX => "fairly stable",
-        _ => "unstable",
-    };
     page.paragraph(&format!(
-        "The groups are {verdict}: {} resamples agree with them by {:.2} (of 1).",
-        stability.replicates, stability.index
+        "Stability {:.2}: the mean adjusted Rand index with fits to {}, each from new starts (1 is the same groups, 0 is chance).",
+        stability.index,
+        format_count(stability.replicates, "resample")
     ));
 }

@@ -3,7 +3,7 @@
 use super::numbers::{amount, format_weight};
 use super::page::{Grid, Page};
 use crate::analysis::Fit;
-use crate::family::Scale;
+use crate::family::{FamilyKind, Scale};
 use crate::mixture::Model;
 use crate::numeric::Moments;
 use crate::text::{Precision, format_integer};
@@ -19,7 +19,16 @@ pub fn write(page: &mut Page, fit: &Fit) {
     }
     let (entries, components) = (model.list_distinguishing_entries(MAX_ENTRIES), model.list_moments());
     let (plus_minus, times) = (page.symbol("±", "+/-"), page.symbol("×/", "*/"));
-    let mut headings: Vec<&str> = model.product.groups.iter().map(|group| group.properties.heading).collect();
+    let mut headings: Vec<&str> = Vec::new();
+    for (group, spec) in model.product.groups.iter().zip(&model.product.spec.groups) {
+        let log_count = spec.layout.log_columns.len();
+        let has_other_columns = log_count == 0 || log_count < spec.layout.schema.columns().len();
+        headings.extend(has_other_columns.then_some(group.properties.heading));
+        headings.extend((log_count > 0).then_some(match spec.family {
+            FamilyKind::StudentT => "median ×/ geometric scale",
+            _ => "median ×/ geometric standard deviation",
+        }));
+    }
     headings.dedup();
     page.heading(&format!(
         "Components: {}",

@@ -5,7 +5,7 @@ use super::page::{Grid, Page};
 use super::shape::shape_name;
 use crate::analysis::{Analysis, Fit, Settings};
 use crate::em::{Algorithm, Stop};
-use crate::search::{Candidate, Optimum};
+use crate::search::{Candidate, Criterion, Optimum};
 use crate::text::{format_count, format_integer, format_percent};
 
 /// The leading models that are shown when all have the same K.
@@ -22,10 +22,12 @@ pub fn candidates(page: &mut Page, analysis: &Analysis, fit: &Fit) {
         (Some(least), Some(most)) if least < most => format!(" with K from {least} to {most}"),
         _ => String::new(),
     };
-    page.heading(&format!(
-        "Chosen by the lowest {criterion} of {}{range}",
-        format_count(fit.candidates.len(), "model")
-    ));
+    // The smoothed criterion keeps only the best model with each K, so the count would understate the search.
+    let count = match fit.criterion {
+        Criterion::Smoothed => String::new(),
+        _ => format!(" of {}", format_count(fit.candidates.len(), "model")),
+    };
+    page.heading(&format!("Chosen by the lowest {criterion}{count}{range}"));
 
     let behind = |candidate: &Candidate| candidate.score(fit.criterion) - winner.score(fit.criterion);
     if let Some(rival) = fit.candidates.iter().find(|candidate| candidate.k != winner.k) {
@@ -71,6 +73,9 @@ pub fn candidates(page: &mut Page, analysis: &Analysis, fit: &Fit) {
 }
 
 pub fn search(page: &mut Page, fit: &Fit, settings: &Settings) {
+    if fit.criterion == Criterion::Smoothed && !fit.candidates.is_empty() {
+        return write_smoothed_search(page, fit);
+    }
     let (tally, here) = (fit.tally, fit.optima.first().map_or(0, |best| best.starts));
     let is_searched = settings.start.is_none() && tally.starts > 1;
     let starts = format_count(tally.starts, "start");
@@ -101,11 +106,24 @@ pub fn search(page: &mut Page, fit: &Fit, settings: &Settings) {
             if fit.stop == Stop::Interrupted { "scored the best fit" } else { "finished" }
         ));
     }
-    page.paragraph(&run_in_words(fit));
+    page.paragraph(&format!("{} (seed {}).", run_in_words(fit), fit.seed));
     if settings.starts.is_some() && is_searched {
         optima(page, fit);
         initialisations(page, fit);
     }
+}
+
+/// Its starts are on blurred rows, so they say nothing about the optima of the likelihood.
+fn write_smoothed_search(page: &mut Page, fit: &Fit) {
+    page.heading("Search");
+    if let Some(rows) = fit.tally.sampled_rows {
+        page.paragraph(&format!(
+            "The model was chosen on a sample of {}, then {} all rows.",
+            format_count(rows, "row"),
+            if fit.stop == Stop::Interrupted { "scored on" } else { "fitted to" }
+        ));
+    }
+    page.paragraph(&format!("{}. No seed affects this fit.", run_in_words(fit)));
 }
 
 fn rivals(page: &mut Page, fit: &Fit) {
@@ -133,11 +151,11 @@ fn run_in_words(fit: &Fit) -> String {
         Stop::Converged => "converged in",
         Stop::Stationary => "reached a stationary point, which need not be an optimum, in",
         Stop::Failed => "failed after",
-        Stop::Plateau => return format!("{algorithm} stopped on a plateau (seed {}).", fit.seed),
+        Stop::Plateau => return format!("{algorithm} stopped on a plateau"),
         Stop::Interrupted => "was interrupted after",
         _ => "stopped after",
     };
-    format!("{algorithm} {ending} {} (seed {}).", format_count(fit.iterations(), "iteration"), fit.seed)
+    format!("{algorithm} {ending} {}", format_count(fit.iterations(), "iteration"))
 }
 
 fn optima(page: &mut Page, fit: &Fit) {

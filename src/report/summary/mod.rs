@@ -20,6 +20,7 @@ use self::numbers::amount;
 use self::page::BODY;
 pub use self::page::Page;
 use self::shape::shape_in_words;
+use super::verdict::format_verdict;
 use crate::analysis::{Analysis, Fit};
 use crate::data::{Dataset, Features, UNKNOWN};
 use crate::em::{Algorithm, Stop};
@@ -80,9 +81,15 @@ fn data(page: &mut Page, analysis: &Analysis, fit: &Fit, notes: &[Note]) {
         _ => format!("{} of {names}", noun("row")),
     };
     page.heading(&format!("{}: {extent}", table.name));
+    if let Some((verdict, tree)) = fit.verdict.zip(fit.merge_tree.as_ref()) {
+        page.paragraph(&format_verdict(verdict, tree, fit.model.count_clusters(), &fit.candidates));
+        if dataset.weights.is_some() || !notes.is_empty() {
+            page.gap();
+        }
+    }
     if dataset.weights.is_some() {
         page.paragraph(&format!(
-            "That is the sum of the weights of the table's {}.",
+            "The row count is the sum of the weights of the table's {}.",
             format_count(table.rows(), "row")
         ));
     }
@@ -163,6 +170,10 @@ fn model(page: &mut Page, analysis: &Analysis, fit: &Fit) {
     }
     if analysis.settings.prior > Some(0.0) {
         page.paragraph("These are the posterior mode's parameters, under a conjugate prior.");
+    }
+    let log_columns = model.product.spec.list_log_columns();
+    if !log_columns.is_empty() {
+        page.paragraph(&format!("Fitted on a logarithmic scale: {}.", format_list(&log_columns, 6)));
     }
     if model.product.has_logarithms() {
         page.paragraph("log L is that of the data as given, so BIC compares with a Gaussian's.");

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::RunController;
+use crate::cluster::MergeTree;
 use crate::explorer::state::search::Merging;
 use crate::mixture::{MixtureParameters, Model};
-use crate::cluster::MergeTree;
 use crate::text::format_count;
 
 impl RunController {

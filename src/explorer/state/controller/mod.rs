@@ -23,6 +23,7 @@ use super::request::EditedData;
 use super::run_config::{RunConfig, StartOrigin};
 use super::search::{SearchOutcome, SearchProgress};
 use super::undo::UndoHistory;
+use crate::cluster::MergeTree;
 use crate::data::CategoryColumn;
 use crate::em::Fixed;
 use crate::error::Error;
@@ -32,8 +33,7 @@ use crate::family::Shape;
 use crate::figure::{Figure, Plot, PlotOptions, Subject};
 use crate::flags::format_error;
 use crate::mixture::{MixtureParameters, Model};
-use crate::cluster::MergeTree;
-use crate::search::{Start};
+use crate::search::{Candidate, Start};
 
 /// How the run is shown, in every view.
 #[derive(Clone, Copy)]
@@ -64,6 +64,8 @@ struct FoundFit {
     outcome: Option<Arc<SearchOutcome>>,
     /// False for the criterion's choice on opening, which is not a change to undo.
     is_requested: bool,
+    /// The candidate, if this is the best so far of a selection that is still running.
+    leader: Option<Candidate>,
 }
 
 /// What undo restores.
@@ -94,6 +96,8 @@ pub struct RunController {
     awaits_selection: bool,
     /// The id of the dataset whose selected model was last opened.
     opened_selection_id: Option<u64>,
+    /// The candidate on display while the selection runs.
+    displayed_leader: Option<Candidate>,
     catalog: (SearchCacheKey, SharedCatalog),
     pending_edit: Option<PendingEdit>,
     /// A fit of another family, and the job that prepares the rows for that family.
@@ -141,6 +145,7 @@ impl RunController {
             selection: AsyncCache::default(),
             awaits_selection: dataset.selects_model(),
             opened_selection_id: None,
+            displayed_leader: None,
             catalog: (key, SharedCatalog::default()),
             pending_edit: None,
             pending_fit: None,

@@ -32,9 +32,10 @@ impl RunController {
         }
         let conflicts: &[&str] = match name {
             "columns" => &["text"],
-            "text" => &["columns", "family"],
+            "text" => &["columns", "family", "log"],
+            "family" if value.is_some_and(|family| !["gaussian", "t"].contains(&family)) => &["log"],
             "prior" => &["prior-strength"],
-            "start" => &["k", "columns", "text", "family", "init", "starts"],
+            "start" => &["k", "columns", "text", "family", "log", "init", "starts"],
             "means" | "sds" | "proportions" => &["k", "init", "starts"],
             "algorithm" if value == Some("kmeans") => &["covariance"],
             _ => &[],
@@ -42,6 +43,13 @@ impl RunController {
         options = options.without(conflicts);
         if SCHEMA_OPTIONS.contains(&name) {
             options = options.without(&["covariance", "fix"]);
+        }
+        // `fit` refuses the logarithm of a column that it does not fit.
+        if let (Some(logged), Some(columns)) = (options.get("log"), value.filter(|_| name == "columns")) {
+            let kept: Vec<&str> =
+                logged.split(',').filter(|name| columns.split(',').any(|column| column == *name)).collect();
+            let kept = (!kept.is_empty()).then(|| kept.join(","));
+            options = options.with_optional("log", kept);
         }
         // A bundled set's family is a default, which naming the columns would lose.
         if name == "columns" && !options.contains("family") {

@@ -7,7 +7,7 @@ use crate::explorer::jobs::{AsyncCache, BackgroundWork};
 use crate::explorer::state::dataset::LoadedDataset;
 use crate::explorer::state::run_config::StartOrigin;
 use crate::explorer::state::search::{
-    SearchOutcome, build_best_fit_options, build_comparison_options, run_search,
+    SearchOutcome, build_best_fit_options, build_comparison_options, capitalize_label, run_search,
 };
 use crate::flags::format_error;
 use crate::mixture::ProductFamily;
@@ -37,10 +37,13 @@ impl RunController {
         {
             (self.notice, self.awaits_selection) = (Some(format_error(error)), false);
         }
+        self.open_leader();
         let dataset = self.dataset.comparison_dataset().clone();
         let options = if self.awaits_selection {
-            // The run's first pass comes first, so that the data are drawn at once.
-            self.player.displayed_frame().map(|_| dataset.base_options())
+            // The run's first pass comes first, so that the data are drawn at once. A leader of another family
+            // clears the frames again, which must not cancel the selection.
+            (self.player.displayed_frame().is_some() || self.selection_is_current())
+                .then(|| dataset.base_options())
         } else {
             shows_comparison.then(|| build_comparison_options(&dataset, &self.config.model))
         };
@@ -63,13 +66,47 @@ impl RunController {
         })
     }
 
+    /// Displays the best candidate so far, while the selection runs.
+    fn open_leader(&mut self) {
+        if !self.is_selecting_model() || !self.selection_is_current() {
+            return self.displayed_leader = None;
+        }
+        // A followed source keeps its last answer, which is better than the first candidates of a new search.
+        let keeps_answer = self.dataset.request.follow && self.opened_selection_id.is_some();
+        if keeps_answer || self.pending_fit.is_some() || self.player.current_frame().is_none() {
+            return;
+        }
+        let criterion = self.dataset.comparison_dataset().analysis.space.criterion;
+        let candidates = self.selection.value.as_ref().map_or(&[][..], |progress| &progress.candidates);
+        let Some(leader) = candidates.iter().min_by(|left, right| left.compare(right, criterion)) else {
+            return;
+        };
+        let is_displayed = self.displayed_leader.as_ref().is_some_and(|displayed| {
+            (displayed.k, displayed.shape, &displayed.product) == (leader.k, leader.shape, &leader.product)
+        });
+        // One component leads by default until a second has been tried.
+        if !is_displayed && candidates.iter().any(|candidate| candidate.k > 1) {
+            let fit = FoundFit {
+                is_requested: false,
+                leader: Some(leader.clone()),
+                ..self.create_found_fit(leader)
+            };
+            self.open_fit(fit, leader.product.clone());
+        }
+    }
+
+    /// The K of the best candidate so far, if that is on display.
+    pub fn get_leader_component_count(&self) -> Option<usize> {
+        self.displayed_leader.as_ref().map(|leader| leader.k)
+    }
+
     fn open_selected_model(&mut self, outcome: Arc<SearchOutcome>) {
         // A followed source keeps selecting as it grows.
         self.awaits_selection = self.dataset.request.follow;
         if self.opened_selection_id.replace(outcome.dataset_id) == Some(outcome.dataset_id) {
             return;
         }
-        let criterion = outcome.analysis.space.criterion.get_label();
+        let criterion = capitalize_label(outcome.analysis.space.criterion);
         let models = format_count(outcome.result.candidates.len(), "model");
         let choice = if self.dataset.selects_component_count() {
             format_count(outcome.result.run.k(), "component")
@@ -84,15 +121,19 @@ impl RunController {
 
     /// Opens one of the compared models.
     pub fn open_candidate(&mut self, candidate: &Candidate) {
+        self.open_fit(self.create_found_fit(candidate), candidate.product.clone());
+    }
+
+    fn create_found_fit(&self, candidate: &Candidate) -> FoundFit {
         let outcome = self.selection.final_value().and_then(|progress| progress.outcome.clone());
-        let fit = FoundFit {
+        FoundFit {
             mixture: candidate.fitted_parameters.clone(),
             covariance_type: candidate.shape,
             outcome: outcome.filter(|outcome| outcome.is_answer(candidate)),
             fixed: self.dataset.comparison_dataset().list_portable_fixed(),
             is_requested: true,
-        };
-        self.open_fit(fit, candidate.product.clone());
+            leader: None,
+        }
     }
 
     fn open_outcome(&mut self, outcome: Arc<SearchOutcome>, is_requested: bool) {
@@ -105,6 +146,7 @@ impl RunController {
                 covariance_type: outcome.covariance_type(),
                 outcome: Some(outcome),
                 is_requested,
+                leader: None,
             },
             family,
         );
@@ -113,6 +155,9 @@ impl RunController {
     fn open_fit(&mut self, fit: FoundFit, family: Arc<ProductFamily>) {
         if self.dataset.has_family(&family) {
             return self.display_fit(fit, self.dataset.clone());
+        }
+        if self.dataset.comparison_dataset().has_family(&family) {
+            return self.display_fit(fit, self.dataset.comparison_dataset().clone());
         }
         let (dataset, component_count) = (self.dataset.clone(), fit.mixture.k());
         self.pending_fit =
@@ -123,6 +168,8 @@ impl RunController {
     fn poll_pending_fit(&mut self) {
         let Some(result) = self.pending_fit.as_ref().and_then(|(_, job)| job.take_result()) else { return };
         match (result, self.pending_fit.take()) {
+            // The user has taken over the run since.
+            (_, Some((fit, _))) if fit.leader.is_some() && !self.awaits_selection => {}
             (Ok(dataset), Some((fit, _))) => self.display_fit(fit, Arc::new(dataset)),
             (result, _) => result.err().into_iter().for_each(|error| self.notify_error(&error)),
         }
@@ -138,6 +185,7 @@ impl RunController {
             self.display = DisplayOptions::from_dataset(&dataset);
             self.set_dataset(dataset.clone());
         }
+        self.displayed_leader = fit.leader;
         let model = &mut self.config.model;
         model.covariance_type = dataset.default_model_config().covariance_type.and(Some(fit.covariance_type));
         model.fixed = fit.fixed;
@@ -209,7 +257,7 @@ impl RunController {
         self.awaits_best_fit
     }
 
-    /// Whether the displayed run is a placeholder for the model that the criterion will select.
+    /// Whether the displayed run is provisional: a first run, or the best candidate so far.
     pub fn is_selecting_model(&self) -> bool {
         self.awaits_selection && self.selection.is_running()
     }

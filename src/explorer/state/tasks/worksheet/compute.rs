@@ -113,6 +113,20 @@ impl Builder<'_> {
         format!("{prefix}{}", model.get_entry_label(entry))
     }
 
+    /// What a normal density is divided by, where entries of y are logarithms of the data.
+    fn format_jacobian(&self) -> String {
+        let family = &self.source.model.product;
+        let entries =
+            (0..family.count_entries()).filter(|&entry| family.get_scale(entry) == Scale::Logarithmic);
+        let terms: Vec<String> = entries.map(|entry| format!("y[{}]", entry + 1)).collect();
+        match &terms[..] {
+            _ if terms.is_empty() || self.notation != Notation::Normal => String::new(),
+            _ if family.count_entries() == 1 => " / e^y".to_owned(),
+            [term] => format!(" / e^{term}"),
+            _ => format!(" / e^({})", join_truncated(terms.into_iter(), "+")),
+        }
+    }
+
     fn create_mean_line(&self, slot: usize) -> Line {
         let (symbol, noun) = self.notation.name_mean();
         let line = Line::new(
@@ -216,8 +230,7 @@ impl Builder<'_> {
             }
             _ => "the joint density of the row and component k",
         };
-        let is_lognormal = model.product.get_scale(0) == Scale::Logarithmic;
-        let jacobian = if is_lognormal && self.notation == Notation::Normal { " / e^y" } else { "" };
+        let jacobian = &self.format_jacobian();
         let (formula, meaning) = match self.source.get_label(row) {
             Some(_) if model.get_parameters().classes.is_some() => {
                 ("αₖφₖ / Σ αφ within the label", "this row belongs to one of the components of its class")
