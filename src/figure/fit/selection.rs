@@ -134,6 +134,11 @@ impl<'a> CandidateRanking<'a> {
         for leader in self.leaders.iter().rev() {
             let (points, color) = (self.list_line_points(leader), self.select_color(leader));
             if is_best_per_k {
+                // Equivalent types with one component would each put a marker on the same point.
+                let members = self.candidates.iter().filter(|candidate| {
+                    candidate.is_acceptable() && get_line_key(candidate) == get_line_key(leader)
+                });
+                let points = members.map(|candidate| self.locate(candidate)).collect();
                 plot.marks.push(Mark::Markers(
                     points,
                     Marker::from_series(color.series().unwrap_or(0)),
