@@ -1,20 +1,18 @@
 //! Which families compete with the Gaussian, and on which columns.
 
-use super::prepared::Analysis;
 use crate::data::{Dataset, Limits, NumberColumn, Table};
 use crate::em::{Algorithm, TrainingData};
 use crate::error::{InputError, Result, Setting, UsageError, remedy};
 use crate::family::FamilyKind;
 use crate::mixture::ModelSpec;
-use crate::note::Note;
 use crate::numeric::sample_evenly;
-use crate::search::{Criterion, SearchConfig, SearchResult};
+use crate::search::{Criterion, SearchConfig};
 use crate::select::{FamilyOption, ModelSpace};
 use crate::settings::Settings;
-use crate::text::{format_list, quote_text};
+use crate::text::quote_text;
 
 /// The alternatives to the Gaussian groups of `data`, if the settings leave the family open.
-fn list_family_options(
+pub fn list_family_options(
     dataset: &Dataset,
     data: &TrainingData,
     space: &ModelSpace,
@@ -134,7 +132,8 @@ pub fn apply_logarithms(
     })
 }
 
-/// Whether all the values are positive, and one lognormal fits them clearly better than one Gaussian.
+/// Whether all the values are positive, and one lognormal fits them clearly better than one Gaussian. A pile at the
+/// least value, as small counts have, would be a spike on the logarithmic scale.
 fn prefers_logarithm(values: &[f64]) -> bool {
     let config = SearchConfig::get();
     let sample = sample_evenly(values.len(), config.search_rows)
@@ -146,7 +145,12 @@ fn prefers_logarithm(values: &[f64]) -> bool {
     let (mean, mean_log) = (average(&|value| value), average(&f64::ln));
     let variance_ratio =
         average(&|value| (value - mean).powi(2)) / average(&|value| (value.ln() - mean_log).powi(2));
-    variance_ratio.ln() / 2.0 - mean_log > config.min_log_gain && !values.iter().any(|&value| value <= 0.0)
+    let minimum = sample.clone().fold(f64::INFINITY, f64::min);
+    let is_piled = sample.clone().filter(|&value| value == minimum).count() > 1
+        && average(&|value| f64::from(value == minimum)) > config.minor_fraction;
+    !is_piled
+        && variance_ratio.ln() / 2.0 - mean_log > config.min_log_gain
+        && !values.iter().any(|&value| value <= 0.0)
 }
 
 /// A value that was rounded to the edge of a family's support, which is 0 or for a beta also 1, is the interval that
@@ -170,41 +174,4 @@ fn censor_edges(
             step.ln() * edges.map(|(row, _)| dataset.get_weight(row)).sum::<f64>() / data.total_weight;
     }
     option
-}
-
-impl Analysis {
-    pub(super) fn list_families(&self) -> Vec<FamilyOption> {
-        let is_open = self.table.picture.is_none() || self.settings.auto_family;
-        if is_open {
-            list_family_options(&self.dataset, &self.solver.data, &self.space, &self.settings)
-        } else {
-            Vec::new()
-        }
-    }
-
-    /// Says which family was chosen over the Gaussian, and by how much.
-    pub(super) fn note_family(&self, result: &SearchResult) -> Option<Note> {
-        let (winner, criterion, spec) =
-            (result.candidates.first()?, self.space.criterion, &self.solver.family().spec);
-        let gaussian = result
-            .candidates
-            .iter()
-            .find(|other| other.product.spec == *spec && winner.product.spec != *spec)?;
-        let choice = match winner.product.spec.list_log_columns() {
-            names if names == spec.list_log_columns() => {
-                format!("the {} family", winner.product.spec.format_families())
-            }
-            names => {
-                format!("the logarithms of {}", format_list(names.iter().map(|name| quote_text(name)), 6))
-            }
-        };
-        let lead = gaussian.score(criterion) - winner.score(criterion) - winner.score_offset
-            + SearchConfig::get().family_lead;
-        let message = format!(
-            "Chose {choice}: the {} is {lead:.1} lower than that of the best Gaussian mixture, which has K={}. For that one, pass --family gaussian.",
-            criterion.get_label(),
-            gaussian.k,
-        );
-        Some(Note::new("family", message))
-    }
 }

@@ -181,3 +181,31 @@ fn note_coarse_columns(result: &SearchResult, model: &Model) -> Option<Note> {
         Note::new("coarse-columns", message)
     })
 }
+
+impl Analysis {
+    /// Says which family was chosen over the Gaussian, and by how much.
+    pub(super) fn note_family(&self, result: &SearchResult) -> Option<Note> {
+        let (winner, criterion, spec) =
+            (result.candidates.first()?, self.space.criterion, &self.solver.family().spec);
+        let gaussian = result
+            .candidates
+            .iter()
+            .find(|other| other.product.spec == *spec && winner.product.spec != *spec)?;
+        let choice = match winner.product.spec.list_log_columns() {
+            names if names == spec.list_log_columns() => {
+                format!("the {} family", winner.product.spec.format_families())
+            }
+            names => {
+                format!("the logarithms of {}", format_list(names.iter().map(|name| quote_text(name)), 6))
+            }
+        };
+        let lead = gaussian.score(criterion) - winner.score(criterion) - winner.score_offset
+            + SearchConfig::get().family_lead;
+        let message = format!(
+            "Chose {choice}: the {} is {lead:.1} lower than that of the best Gaussian mixture, which has K={}. For that one, pass --family gaussian.",
+            criterion.get_label(),
+            gaussian.k,
+        );
+        Some(Note::new("family", message))
+    }
+}

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::families::apply_logarithms;
+use super::families::{apply_logarithms, list_family_options};
 use super::resolve::{prepare_training_data, resolve_options, resolve_space};
 use super::typed_start::{create_typed_start, validate_typed_start};
 use crate::data::{Dataset, Table};
@@ -12,7 +12,7 @@ use crate::family::Shape;
 use crate::mixture::{MixtureParameters, Model, ModelSpec};
 use crate::plan::{Plan, select_dataset};
 use crate::search::{Candidate, Init, Initializer, SearchOptions, SearchResult, find_best_fit};
-use crate::select::{ModelSpace, select_model};
+use crate::select::{FamilyOption, ModelSpace, select_model};
 use crate::settings::Settings;
 use crate::watch::Watch;
 
@@ -200,6 +200,15 @@ impl Analysis {
     #[doc(hidden)]
     pub fn leaves_choice(&self) -> bool {
         self.space.shape.is_none() || *self.space.ks.start() < self.space.max_k
+    }
+
+    fn list_families(&self) -> Vec<FamilyOption> {
+        let is_open = self.table.picture.is_none() || self.settings.auto_family;
+        if is_open {
+            list_family_options(&self.dataset, &self.solver.data, &self.space, &self.settings)
+        } else {
+            Vec::new()
+        }
     }
 
     pub(crate) fn get_search_options(&self) -> SearchOptions {

@@ -102,8 +102,8 @@ pub struct SearchConfig {
     /// A fit that only ranks models or tests stability stops at this gain, or after these iterations.
     pub quick_tolerance: f64,
     pub quick_iterations: usize,
-    /// The smoothed winner gets the iterations that `trial_cost` pays for to converge, and at least this many.
-    pub min_finish_iterations: usize,
+    /// The smoothed winner gets this many iterations by default. Accelerated EM that needs more is crawling to a collapse.
+    pub finish_iterations: usize,
 
     /// The direction between two clusters is cross-fitted over this many folds.
     pub fold_count: usize,
@@ -115,7 +115,7 @@ pub struct SearchConfig {
     pub min_valley_depth: f64,
     /// A valley this deep is a gap. The deepest of a few dozen in one population stays under it.
     pub min_gap_depth: f64,
-    /// A cluster with less of the rows does not count as a division of the table.
+    /// Under this fraction of the rows, a cluster is no division of the table, and a tie does not shape its column.
     pub minor_fraction: f64,
     /// The resamples that measure stability, and the starts of each.
     pub stability_runs: [usize; 2],
@@ -192,12 +192,12 @@ impl SearchConfig {
         max_standard_score: 3.0,
         quick_tolerance: 2.0,
         quick_iterations: 20,
-        min_finish_iterations: 300,
+        finish_iterations: 1000,
         fold_count: 4,
         bandwidth_factor: 1.27,
         max_valley_ratio: 0.9,
         min_valley_depth: 1.0,
-        min_gap_depth: 3.5,
+        min_gap_depth: 3.0,
         minor_fraction: 0.05,
         stability_runs: [3, 2],
     };

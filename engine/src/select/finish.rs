@@ -57,10 +57,7 @@ pub fn finish_winner(
     // A component that observes a column in a row or two has no maximum short of the floor, and EM crawls towards that.
     let mut stopping = solver.stopping;
     if stopping == Stopping::default_for(solver.data.total_weight) {
-        let affordable_count =
-            (SearchConfig::get().trial_cost / solver.estimate_iteration_cost(start.k())) as usize;
-        stopping.max_iterations =
-            affordable_count.clamp(SearchConfig::get().min_finish_iterations, stopping.max_iterations);
+        stopping.max_iterations = SearchConfig::get().finish_iterations;
     }
     let solver = &solver.with_stopping(stopping);
     let mut search = MultistartSearch::new(Initializer::new(solver), start.k(), &SearchOptions::default());
@@ -81,7 +78,7 @@ pub fn finish_winner(
             other.family == key.family && (other.k == key.k || key.family != leader.family)
         });
         let is_winner = key.family == leader.family && key.k == result.run.k();
-        best == Some(key) && !is_winner && !result.is_interrupted
+        best == Some(key) && !is_winner && !(result.is_interrupted && is_sampled)
     };
     let mut candidates = try_map_parallel(table.rank_keys().into_iter().filter(is_listed), |key| {
         let (solver, parameters) = convert_to_all_rows(key)?;

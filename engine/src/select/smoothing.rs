@@ -77,23 +77,32 @@ pub fn smooth_solver(family_solver: &FamilySolver, blur: Vec<f64>, row_count: us
 
 /// What blurring costs log L in the entries whose kernel leaves out some of the noise: half of that variance over the
 /// component's, for each row. So a spike scores the same in every family, and a density no more than a probability.
-pub fn compute_remaining_penalty(run: &Run, blur: &[f64]) -> f64 {
+pub fn compute_remaining_penalty(run: &Run, family_solver: &FamilySolver, first: &FamilySolver) -> f64 {
     let (data, mut penalty) = (&run.solver().data, 0.0);
+    if data.family.spec.get_predictors().is_some() {
+        return 0.0;
+    }
     for (component, count) in run.get_counts().iter().enumerate().take(run.k()) {
         let moments = data.family.compute_moments(run.get_parameters(), component);
-        for (entry, blur) in blur.iter().enumerate() {
-            let (group, column) = data.family.locate_entry(entry);
-            let rounding = match data.family.get_scale(entry) {
-                Scale::Linear | Scale::Logarithmic => {
-                    data.profiles[group].columns[column].get_rounding_at(moments.mean[entry])
+        for (entry, &mean) in moments.mean.iter().enumerate() {
+            let ((group, column), scale) = (data.family.locate_entry(entry), data.family.get_scale(entry));
+            let blur = match first.blur[..] {
+                // One column has no thin directions, and its noise is the same in the data's units for every family.
+                [blur] if scale != first.family.get_scale(entry) && scale == Scale::Logarithmic => {
+                    blur * (-2.0 * mean).exp()
                 }
-                Scale::Count => 0.0,
+                _ => family_solver.blur.get(entry).copied().unwrap_or(0.0),
+            };
+            // Counts that are all zero have no variance, and are as wide as their rounding.
+            let (rounding, min_variance) = match scale {
+                Scale::Linear | Scale::Logarithmic => {
+                    (data.profiles[group].columns[column].get_rounding_at(mean), 0.0)
+                }
+                Scale::Count => (0.0, 1.0 / 12.0),
                 _ => continue,
             };
             let applied = data.family.spec.groups[group].layout.smoothing.get(column).copied().unwrap_or(0.0);
             let remaining = (blur + rounding - applied).max(0.0);
-            // Counts that are all zero have no variance, and are as wide as their rounding.
-            let min_variance = if rounding == 0.0 { 1.0 / 12.0 } else { 0.0 };
             penalty += count / 2.0 * remaining / moments.covariance.get(entry, entry).max(min_variance);
         }
     }

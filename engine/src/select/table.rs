@@ -7,6 +7,7 @@ use super::smoothing::compute_remaining_penalty;
 use super::space::{ModelKey, ModelSpace};
 use crate::em::{EmSolver, Run};
 use crate::error::Result;
+use crate::family::Scale;
 use crate::mixture::MixtureParameters;
 use crate::numeric::map_parallel;
 use crate::search::{
@@ -99,10 +100,16 @@ impl<'a> CandidateTable<'a> {
         let family_solver = &self.family_solvers[family];
         let is_eligible = run.k() == *self.space.ks.start() || !has_tiny_component(&run);
         let is_smoothed = self.space.criterion == Criterion::Smoothed;
+        let compute_penalty =
+            || 2.0 * compute_remaining_penalty(&run, family_solver, &self.family_solvers[0]);
+        // Under any criterion, a density that competes with probabilities must pay for its rounding.
+        let has_counts = self.family_solvers[1..]
+            .iter()
+            .any(|other| other.family.any(|properties| properties.scale == Scale::Count));
+        let rounding_penalty = if has_counts && !is_smoothed { compute_penalty() } else { 0.0 };
         let candidate = Candidate {
-            smoothed: is_smoothed
-                .then(|| run.bic() + 2.0 * compute_remaining_penalty(&run, &family_solver.blur)),
-            score_offset: compute_score_offset(family, family_solver),
+            smoothed: is_smoothed.then(|| run.bic() + compute_penalty()),
+            score_offset: compute_score_offset(family, family_solver) + rounding_penalty,
             product: family_solver.family.clone(),
             ..Candidate::from_run(&run, is_sound(&run, watch)?, is_eligible, watch)?
         };

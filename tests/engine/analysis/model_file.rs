@@ -72,7 +72,7 @@ fn a_broken_model_is_refused_with_its_cause() {
         "components": [{"weight": 1, "mean": [0, 0], "covariance": [[1, 0.5], [0.5, 1]]}]}"#;
     assert!(Model::from_json(good).is_ok());
     for (from, to, cause) in [
-        (r#""format": 1"#, r#""format": 3"#, "upgrade emscope"),
+        (r#""format": 1"#, r#""format": 4"#, "upgrade emscope"),
         ("gaussian", "cauchy", "no family \"cauchy\""),
         ("0.5", "5", "not positive definite"),
         ("[0.5, 1]", "[0.4, 1]", "not symmetric"),

@@ -109,8 +109,16 @@ fn the_family_is_gaussian_unless_another_is_clearly_better() {
 #[test]
 fn a_narrow_density_never_beats_a_probability_mass() {
     let counts: Vec<f64> = (0..400).map(|row| [0.0, 0.0, 0.0, 1.0, 0.0, 2.0, 1.0, 0.0][row % 8]).collect();
-    let fit = fit(&table(&[counts]), &Settings { auto_family: true, ..Settings::default() });
-    assert!(fit.candidates.iter().all(|candidate| !candidate.family.is_continuous()));
+    for k in [None, "1-4".parse().ok()] {
+        let fit = fit(
+            &table(std::slice::from_ref(&counts)),
+            &Settings { k, auto_family: true, ..Settings::default() },
+        );
+        assert!(
+            !fit.model.family.is_continuous()
+                && fit.candidates.iter().any(|other| other.family.is_continuous())
+        );
+    }
 }
 
 #[test]
