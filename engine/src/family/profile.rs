@@ -48,7 +48,10 @@ impl Profile {
         let floors: Vec<_> =
             profiles.iter().map(|column| (!column.is_flat()).then_some(column.floor)).collect();
         let dependences = Dependences::find(columns, &floors, &scales);
-        for column in profiles.iter_mut().filter(|_| dependences.exact) {
+        // A product of columns is a sum of their logarithms, even if it holds only in one component's rows.
+        let may_be_collinear =
+            |scale: Scale| dependences.exact || (scale == Scale::Logarithmic && columns.len() > 1);
+        for (column, _) in profiles.iter_mut().zip(&scales).filter(|(_, scale)| may_be_collinear(**scale)) {
             column.floor = column.floor.max(MIN_COLLINEAR_VARIANCE_FRACTION * column.variance);
         }
         Self { columns: profiles, dependences }

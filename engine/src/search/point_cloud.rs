@@ -136,7 +136,9 @@ fn find_principal_axes(points: &DMatrix<f64>, count: usize) -> DMatrix<f64> {
 
 /// The median squared distance from a row to its `neighbour_rank`-th neighbour, with equal rows as neighbours.
 fn measure_neighbour_distance(points: &DMatrix<f64>, counts: &[f64]) -> f64 {
-    let (rank, dimension) = (SearchConfig::get().neighbour_rank, points.nrows());
+    // In a small table, a higher rank would reach into the next group.
+    let rank = SearchConfig::get().neighbour_rank.min((counts.iter().sum::<f64>() / 5.0) as usize).max(1);
+    let dimension = points.nrows();
     let rows = || points.as_slice().chunks_exact(dimension);
     let mut difference = vec![0.0; dimension];
     let mut measure_row = |query: usize| {

@@ -48,11 +48,22 @@ pub fn finish_winner(
         start = Trial::run_from(&level, &start, NO_PRUNING, watch)
             .map_or(start, |trial| trial.run.get_parameters().clone());
     }
+    // A component of one sample's outliers can have no rows in the next sample.
+    let occupied: Vec<usize> =
+        (0..start.k()).filter(|&index| start.weights[index] * solver.data.total_weight >= 0.5).collect();
+    if is_sampled
+        && (*table.space.ks.start()..start.k()).contains(&occupied.len())
+        && solver.has_exchangeable_components()
+    {
+        start = start.select_components(&occupied).normalize_weights(1.0);
+    }
     while is_sampled
         && start.k() < table.space.max_k
         && let Ok(Some(extended)) = add_rare_group(solver, &start, watch)
     {
-        start = extended;
+        // The new component takes its whole group before the next is sought.
+        start = Trial::run_from(solver, &extended, NO_PRUNING, watch)
+            .map_or(extended, |trial| trial.run.get_parameters().clone());
     }
     // A component that observes a column in a row or two has no maximum short of the floor, and EM crawls towards that.
     let mut stopping = solver.stopping;
@@ -61,7 +72,8 @@ pub fn finish_winner(
     }
     let solver = &solver.with_stopping(stopping);
     let mut search = MultistartSearch::new(Initializer::new(solver), start.k(), &SearchOptions::default());
-    search.tally.sampled_rows = is_sampled.then_some(sample.total_weight.round() as usize);
+    search.tally.sampled_rows =
+        (sample.len() < solver.data.len()).then_some(sample.total_weight.round() as usize);
     // An interrupted search is still scored on all the rows.
     let uncancelled = Watch::default();
     let trial = Trial::run_from(solver, &start, NO_PRUNING, watch)

@@ -176,3 +176,10 @@ fn a_number_of_clusters_is_the_least_k() {
     let settings = Settings { clusters: "4".parse().ok(), ..Settings::default() };
     assert_eq!(fit(&table(&[normals(300, 0.0, 1.0, &mut random(8))]), &settings).model.count_clusters(), 4);
 }
+
+#[test]
+fn two_groups_of_five_rows_are_not_blurred_into_one() {
+    let draw_column =
+        |seed| [1.0, 9.0].map(|mean| normals(5, mean, 0.25, &mut random(seed + mean as u64))).concat();
+    assert_eq!(fit_by_default(&[draw_column(1), draw_column(2)]).sizes, [5.0; 2]);
+}
