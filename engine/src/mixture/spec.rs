@@ -88,6 +88,10 @@ impl ModelSpec {
         self.groups.iter().flat_map(GroupSpec::list_log_columns).collect()
     }
 
+    pub fn is_smoothed(&self) -> bool {
+        self.groups.iter().any(|group| !group.layout.smoothing.is_empty())
+    }
+
     pub fn list_schemas(&self) -> Vec<Schema> {
         self.list_column_groups().map(|group| group.layout.get_source_schema()).collect()
     }

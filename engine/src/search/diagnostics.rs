@@ -95,8 +95,7 @@ fn find_degeneracies(run: &Run, watch: &Watch) -> Result<Vec<ComponentDiagnostic
     let has_enough_rows =
         solver.is_diagonal() || (solver.is_dense() && solver.data.len() > solver.count_axes());
     // The ELBO and the smoothed likelihood are bounded, so nothing is gained by a collapse.
-    let is_bounded = solver.options.is_variational()
-        || solver.family().spec.groups.iter().any(|group| !group.layout.smoothing.is_empty());
+    let is_bounded = solver.options.is_variational() || solver.family().spec.is_smoothed();
     if (run.k() == 1 && !solver.options.has_noise && has_enough_rows) || is_bounded {
         return Ok(Vec::new());
     }

@@ -175,6 +175,8 @@ impl MoveGenerator {
             .map(|splits| self.prepare_start(&splits.iter().fold(self.parameters.clone(), apply_split)));
         let attempt_count = match self.solver.data.is_text || count > 1 {
             true => 0,
+            // The smoothed criterion has few moves, so this is its one chance to find a small dense group.
+            false if self.solver.family().spec.is_smoothed() => 128,
             false if self.total_weight > self.pool.total_weight => 64,
             false => 8,
         };

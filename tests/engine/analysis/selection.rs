@@ -183,3 +183,13 @@ fn two_groups_of_five_rows_are_not_blurred_into_one() {
         |seed| [1.0, 9.0].map(|mean| normals(5, mean, 0.25, &mut random(seed + mean as u64))).concat();
     assert_eq!(fit_by_default(&[draw_column(1), draw_column(2)]).sizes, [5.0; 2]);
 }
+
+#[test]
+fn a_small_dense_group_inside_a_broad_one_is_found() {
+    let draw_column = |seed| {
+        [normals(3000, 0.0, 1.0, &mut random(seed)), normals(150, 0.8, 0.1, &mut random(seed + 2))].concat()
+    };
+    let fit = fit_by_default(&[draw_column(1), draw_column(2)]);
+    assert_eq!(fit.model.mixture.k(), 2);
+    assert_near(fit.model.components()[1].weight, 150.0 / 3150.0, 0.01);
+}
