@@ -2,6 +2,10 @@
 //!
 //! Depend on `emscope`, which re-exports the stable part. This crate is separate so that only the code that
 //! needs full optimisation gets it, and its modules can change in any release.
+#![cfg_attr(
+    not(all(feature = "parquet", feature = "xlsx")),
+    allow(dead_code, reason = "the readers of the optional formats share helpers")
+)]
 #![allow(clippy::len_without_is_empty, reason = "the types that it flags are not part of the stable API")]
 
 #[doc(hidden)]

@@ -11,10 +11,6 @@ mod missing_codes;
 mod number_text;
 mod observation;
 mod predictors;
-#[cfg_attr(
-    not(all(feature = "parquet", feature = "xlsx")),
-    allow(dead_code, reason = "the readers of the optional formats share helpers")
-)]
 mod read;
 mod reading_record;
 mod samples;

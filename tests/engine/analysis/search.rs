@@ -120,7 +120,11 @@ fn an_interrupted_search_gives_the_best_so_far() {
     };
     let fit = analysis.describe(&analysis.find(&watch, &stop_at_three).unwrap()).unwrap();
     assert_eq!(fit.stop, Stop::Interrupted);
-    assert!(fit.model.mixture.k() <= 3 && fit.bic <= fit.candidates[1].bic);
+    let best = fit.candidates[0].score(fit.criterion);
+    let others: Vec<_> =
+        fit.candidates[1..].iter().filter(|other| other.family == fit.model.family).collect();
+    assert!(fit.model.mixture.k() <= 3 && !others.is_empty());
+    assert!(others.iter().all(|other| best <= other.score(fit.criterion)));
 }
 
 #[test]
