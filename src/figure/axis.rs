@@ -1,5 +1,8 @@
 //! An axis: its range, its name, and round ticks for the available space.
 
+/// The limit of an axis's ends, so that its span and its padding stay finite.
+const MAX_MAGNITUDE: f64 = f64::MAX / 8.0;
+
 /// Where an axis is marked.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Ticks {
@@ -23,9 +26,11 @@ pub struct Axis {
 }
 
 impl Axis {
-    /// An axis over this range, which is widened if it is empty.
+    /// An axis over this range, which is widened if it is empty, and is 0 to 1 if an end is not finite.
     pub fn new(name: impl Into<String>, low: f64, high: f64) -> Self {
-        let (low, high) = if !(high - low).is_finite() {
+        let is_finite = low.is_finite() && high.is_finite();
+        let [low, high] = [low, high].map(|end| end.clamp(-MAX_MAGNITUDE, MAX_MAGNITUDE));
+        let (low, high) = if !is_finite {
             (0.0, 1.0)
         } else if high - low > 2e-15 * low.abs() {
             (low, high)
@@ -39,7 +44,8 @@ impl Axis {
     /// An axis that spans the finite values.
     pub fn from_values(name: impl Into<String>, values: impl IntoIterator<Item = f64>) -> Self {
         let finite = values.into_iter().filter(|value| value.is_finite());
-        let (low, high) = finite.fold((f64::MAX, f64::MIN), |(low, high), at| (low.min(at), high.max(at)));
+        let (low, high) =
+            finite.fold((f64::NAN, f64::NAN), |(low, high), value| (value.min(low), value.max(high)));
         Self::new(name, low, high)
     }
 
@@ -54,7 +60,7 @@ impl Axis {
     /// The same axis with this fraction of its span added at each end.
     pub fn with_padding(self, fraction: f64) -> Self {
         let margin = fraction * self.span();
-        Self { low: self.low - margin, high: self.high + margin, ..self }
+        Self::new(self.name, self.low - margin, self.high + margin).with_ticks(self.ticks)
     }
 
     pub fn span(&self) -> f64 {
@@ -75,29 +81,36 @@ impl Axis {
         (0..count).map(move |part| self.denormalize((part as f64 + 0.5) / count as f64))
     }
 
-    /// Labelled positions: all the named ones, or about `tick_count` round ones.
+    /// Labelled positions: all the named ones, or about `tick_count` round ones. A range that was assigned to the
+    /// fields may be empty or not finite, and then has no round ones.
     pub(super) fn list_ticks(&self, tick_count: usize) -> Vec<(f64, String)> {
         let step = round_step(self.span() / tick_count.max(1) as f64);
         let step = match &self.ticks {
             Ticks::Hidden => return Vec::new(),
             Ticks::Named(named) => return named.clone(),
+            _ if !step.is_normal() => return Vec::new(),
             Ticks::Logarithmic => return self.list_logarithmic_ticks(tick_count),
             Ticks::Whole => step.max(1.0),
             Ticks::Round => step,
         };
         let (first, last) = ((self.low / step - 1e-9).ceil(), (self.high / step + 1e-9).floor());
         let largest = self.low.abs().max(self.high.abs());
-        (0..=(last - first) as i64)
-            .map(|index| (first + index as f64) * step + 0.0)
-            .map(|value| (value, format_tick(value, step, largest)))
-            .collect()
+        let mut values: Vec<f64> =
+            (0..=(last - first) as i64).map(|index| (first + index as f64) * step + 0.0).collect();
+        // A step near the precision of the ends rounds several ticks to one value.
+        values.dedup();
+        values.into_iter().map(|value| (value, format_tick(value, step, largest))).collect()
     }
 
     fn list_logarithmic_ticks(&self, tick_count: usize) -> Vec<(f64, String)> {
         let [low, high] = [self.low, self.high].map(|end| end / std::f64::consts::LN_10);
         if high - low < 1.0 {
             let ticks = Self::new("", self.low.exp(), self.high.exp()).list_ticks(tick_count);
-            return ticks.into_iter().map(|(value, label)| (value.ln(), label)).collect();
+            let ticks = ticks.into_iter().map(|(value, label)| (value.ln(), label));
+            // The ends may overflow or underflow in the original units.
+            return ticks
+                .filter(|(position, _)| (-1e-6..1.0 + 1e-6).contains(&self.normalize(*position)))
+                .collect();
         }
         let leads: &[f64] = if 2.0 * (high - low) < tick_count as f64 { &[1.0, 2.0, 5.0] } else { &[1.0] };
         let decades =
@@ -160,6 +173,40 @@ mod tests {
         for values in [vec![], vec![3.0], vec![f64::NAN, f64::INFINITY], vec![1e300, 1e300]] {
             let span = Axis::from_values("", values).span();
             assert!(span > 0.0 && span.is_finite());
+        }
+    }
+
+    #[test]
+    fn any_range_gives_a_valid_axis_and_finite_ticks() {
+        let magnitudes = [
+            0.0,
+            5e-324,
+            1e-308,
+            1e-20,
+            1.0,
+            800.0,
+            1e18,
+            1e18 + 128.0,
+            1e300,
+            f64::MAX,
+            f64::INFINITY,
+            f64::NAN,
+        ];
+        let ends: Vec<f64> = magnitudes.into_iter().flat_map(|end| [end, -end]).collect();
+        for (low, high) in ends.iter().flat_map(|&low| ends.iter().map(move |&high| (low, high))) {
+            let padded = Axis::new("", low, high).with_padding(0.5);
+            assert!(padded.span() > 0.0 && padded.span().is_finite(), "{low:e} to {high:e}");
+            for axis in [Axis { low, high, ..padded.clone() }, padded] {
+                for kind in [Ticks::Round, Ticks::Whole, Ticks::Logarithmic] {
+                    let ticks = axis.clone().with_ticks(kind).list_ticks(8);
+                    let is_valid =
+                        |(position, label): &(f64, String)| position.is_finite() && label.len() < 30;
+                    assert!(
+                        ticks.len() <= 20 && ticks.iter().all(is_valid),
+                        "{low:e} to {high:e}: {ticks:?}"
+                    );
+                }
+            }
         }
     }
 }

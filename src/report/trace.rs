@@ -66,7 +66,7 @@ fn write_latex(trace: &Trace, writer: &mut dyn Write) -> io::Result<()> {
     let names: String = trace
         .parameter_names
         .iter()
-        .map(|name| format!(" & {}", escape_latex(&name.replacen('_', " of ", 1))))
+        .map(|name| format!(" & {}", escape_latex(&format_heading(name))))
         .collect();
     writeln!(writer, "\\begin{{tabular}}{{{}}}\n\\hline", "r".repeat(4 + trace.parameter_names.len()))?;
     writeln!(writer, "iteration & $\\log L$ & $k$ & weight{names} \\\\\n\\hline")?;
@@ -83,6 +83,11 @@ fn write_latex(trace: &Trace, writer: &mut dyn Write) -> io::Result<()> {
         }
     }
     writeln!(writer, "\\hline\n\\end{{tabular}}")
+}
+
+/// `mean_height` is the mean of the column `height`, but `residual_sd` names no column.
+fn format_heading(parameter_name: &str) -> String {
+    parameter_name.replacen('_', if parameter_name == "residual_sd" { " " } else { " of " }, 1)
 }
 
 /// Four decimals, of the mantissa where the number itself would show no digits or too many.
@@ -118,6 +123,14 @@ mod tests {
         assert_eq!(
             [-57.5, 0.0, 1.5e-7].map(format_latex_number),
             ["$-57.5000$", "$0.0000$", "$1.5000 \\times 10^{-7}$"]
+        );
+    }
+
+    #[test]
+    fn latex_headings_say_of_only_before_a_column() {
+        assert_eq!(
+            ["mean_body_mass", "residual_sd", "df"].map(format_heading),
+            ["mean of body_mass", "residual sd", "df"]
         );
     }
 }

@@ -30,7 +30,7 @@ impl Terminal {
         let mut command = CommandBuilder::new("sh");
         command.args(["-c", line]);
         command.cwd(scratch.path(""));
-        command.env_remove("NO_COLOR");
+        ["NO_COLOR", "TMUX", "STY"].into_iter().for_each(|name| command.env_remove(name));
         for (name, value) in
             [("EMSCOPE", env!("CARGO_BIN_EXE_emscope")), ("TERM", "xterm-256color"), ("LC_ALL", "C.UTF-8")]
         {

@@ -19,6 +19,10 @@ const SIXEL_LIMITS_QUERY: &str = "\x1b[?1;1;0S\x1b[?2;1;0S";
 const SIXEL_ATTRIBUTE: u16 = 4;
 /// Assumed when a protocol is forced, or scales its images, and the terminal reports no size.
 const DEFAULT_CELL_SIZE: Size = Size::new(10, 20);
+/// `MAX_GRAPHICS` in xterm's source. An image beyond these disappears when the window is redrawn.
+const XTERM_MAX_IMAGES: usize = 16;
+/// Earlier releases of iTerm2 may answer the kitty query, but fail to show the images.
+const MIN_ITERM2_KITTY_VERSION: [u32; 3] = [3, 6, 6];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum GraphicsMode {
@@ -47,9 +51,15 @@ impl SupportDetector {
     /// `get_variable` reads the environment. A multiplexer answers for itself, so it is not asked.
     pub fn new(mode: GraphicsMode, get_variable: impl Fn(&str) -> Option<String>) -> Self {
         let term = get_variable("TERM").unwrap_or_default();
-        let is_multiplexed = ["TMUX", "STY", "ZELLIJ"].into_iter().any(|name| get_variable(name).is_some())
+        let is_in_tmux_or_screen = ["TMUX", "STY"].into_iter().any(|name| get_variable(name).is_some())
             || ["tmux", "screen"].iter().any(|prefix| term.starts_with(prefix));
-        let mode = if mode == GraphicsMode::Auto && is_multiplexed { GraphicsMode::None } else { mode };
+        let mode = match mode {
+            GraphicsMode::Sixel => mode,
+            // These drop an iTerm2 image, and take a kitty image for the pane's title.
+            _ if is_in_tmux_or_screen => GraphicsMode::None,
+            GraphicsMode::Auto if get_variable("ZELLIJ").is_some() => GraphicsMode::None,
+            _ => mode,
+        };
         // The Windows console's input has no replies.
         let can_query = cfg!(unix) && mode != GraphicsMode::None;
         let queries = if can_query { &[VERSION_QUERY, CELL_SIZE_QUERY, ATTRIBUTES_QUERY][..] } else { &[] };
@@ -119,16 +129,38 @@ impl SupportDetector {
         self.version.as_ref().is_some_and(|version| names.iter().any(|name| version.starts_with(name)))
     }
 
+    /// The numbers in a version such as `iTerm2 3.6.6beta1`, after the name.
+    fn parse_version_numbers(&self) -> Vec<u32> {
+        let numbers = self.version.as_deref().and_then(|version| version.split(' ').nth(1)).unwrap_or("");
+        numbers
+            .split(|character: char| !character.is_ascii_digit())
+            .map_while(|number| number.parse().ok())
+            .collect()
+    }
+
     fn select_protocol(&self) -> Option<GraphicsProtocol> {
-        let sixel = GraphicsProtocol::Sixel { max_colors: self.color_count, max_size: self.max_sixel_size };
+        // An old xterm does not report its name.
+        let may_be_xterm = self.version.is_none() || self.is_named(&["XTerm"]);
+        let max_count = if may_be_xterm { XTERM_MAX_IMAGES } else { usize::MAX };
+        let sixel = GraphicsProtocol::Sixel {
+            max_colors: self.color_count,
+            max_size: self.max_sixel_size,
+            max_count,
+        };
         match self.mode {
             GraphicsMode::None => None,
+            GraphicsMode::Kitty | GraphicsMode::Iterm2 if self.is_named(&["tmux"]) => None,
             GraphicsMode::Kitty => Some(GraphicsProtocol::Kitty),
             GraphicsMode::Sixel => Some(sixel),
             GraphicsMode::Iterm2 => Some(GraphicsProtocol::Iterm2),
             GraphicsMode::Auto if self.answered_rounds < 2 || self.is_named(&["tmux", "Zellij"]) => None,
+            // iTerm2 asks the user's permission for each image in its own protocol.
+            GraphicsMode::Auto if self.is_named(&["iTerm2"]) => {
+                let is_recent = self.parse_version_numbers()[..] >= MIN_ITERM2_KITTY_VERSION[..];
+                (self.has_kitty && is_recent).then_some(GraphicsProtocol::Kitty)
+            }
             // This protocol has no query of its own.
-            GraphicsMode::Auto if self.is_named(&["iTerm2", "WezTerm"]) => Some(GraphicsProtocol::Iterm2),
+            GraphicsMode::Auto if self.is_named(&["WezTerm"]) => Some(GraphicsProtocol::Iterm2),
             GraphicsMode::Auto if self.has_kitty => Some(GraphicsProtocol::Kitty),
             GraphicsMode::Auto => self.has_sixel.then_some(sixel),
         }

@@ -1,7 +1,7 @@
 //! Keeps the terminal's images in step with the frame's plots.
 //!
 //! On a fast link each plot is an image, replaced whenever the worker has a newer one. On a slow link a plot is
-//! in cells while it changes, and is covered by its image row by row once it is still.
+//! in cells while it changes, and is covered by its image band by band once it is still.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -10,7 +10,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
 use super::bandwidth::BandwidthEstimator;
-use super::tiles::{PlacedPlot, Tile};
+use super::tiles::{PlacedPlot, Tile, limit_tile_count};
 use super::worker::{PlotKey, RenderRequest, RenderWorker, RenderedPlot};
 use crate::figure::GraphicsEncoder;
 
@@ -89,6 +89,7 @@ impl ImagePresenter {
         if frame.area != self.frame.area {
             self.forget_images();
         }
+        let plots = encoder.map_or_else(Vec::new, |encoder| limit_tile_count(plots, &encoder));
         let track = |plot: PlacedPlot| {
             let key = PlotKey::new(&plot, encoder.as_ref()?);
             let previous = self.plots.iter().find(|previous| previous.key.layout == key.layout);

@@ -9,9 +9,12 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::{Rect, Size};
 
 use super::detection::SupportDetector;
+use super::tiles::limit_tile_count;
 use super::{Compositor, GraphicsMode, PlacedPlot};
 use crate::explorer::terminal::FramePacer;
-use crate::figure::{ColorDepth, ColorRole, Glyphs, GraphicsProtocol, PixelPlot, Plot, Stroke, Theme};
+use crate::figure::{
+    ColorDepth, ColorRole, Glyphs, GraphicsEncoder, GraphicsProtocol, PixelPlot, Plot, Stroke, Theme,
+};
 
 const SCREEN: Rect = Rect::new(0, 0, 60, 20);
 const PLOT_AREA: Rect = Rect::new(2, 1, 50, 16);
@@ -217,15 +220,52 @@ fn protocol_is_chosen_only_on_the_terminals_own_replies() {
     assert_eq!(detect_protocol("tmux-256color", &kitty), (None, String::new()));
 
     let xterm = [with_sixel, cell_size, ("[?1;1", "[?1;0;16S"), ("[?2;1", "[?2;0;1000;800S")];
-    let sixel = GraphicsProtocol::Sixel { max_colors: 16, max_size: Size::new(1000, 800) };
+    let sixel = GraphicsProtocol::Sixel { max_colors: 16, max_size: Size::new(1000, 800), max_count: 16 };
     assert_eq!(detect_protocol("xterm", &xterm).0, Some(sixel));
     assert_eq!(detect_protocol("xterm", &[with_sixel]).0, None, "the cell size is unknown");
     assert_eq!(detect_protocol("xterm", &[with_sixel, cell_size, ("[>0q", "P>|tmux 3.4")]).0, None);
-    let iterm2 = [with_sixel, ("[>0q", "P>|iTerm2 3.5.0")];
-    assert_eq!(detect_protocol("xterm", &iterm2).0, Some(GraphicsProtocol::Iterm2));
+    for (version, expected) in [
+        ("P>|iTerm2 3.5.14", None),
+        ("P>|iTerm2 3.6.10", Some(GraphicsProtocol::Kitty)),
+        ("P>|WezTerm 20240203", Some(GraphicsProtocol::Iterm2)),
+    ] {
+        assert_eq!(
+            detect_protocol("xterm", &[with_sixel, cell_size, ("[>0q", version), kitty[2]]).0,
+            expected
+        );
+    }
 
     // Such a terminal might print the kitty query.
     let (protocol, sent) = detect_protocol("xterm-kitty", &[("[c", "[?4;6c"), cell_size]);
     assert!(protocol.is_none() && !sent.contains("\x1b_G"));
     assert_eq!(detect_protocol("xterm-kitty", &[]).0, None);
+}
+
+#[test]
+fn only_sixel_can_be_forced_inside_tmux() {
+    for mode in [GraphicsMode::Kitty, GraphicsMode::Iterm2, GraphicsMode::Sixel] {
+        let local = SupportDetector::new(mode, |name| (name == "TMUX").then(String::new));
+        let mut remote = SupportDetector::new(mode, |_| None);
+        remote.record_reply("P>|tmux 3.4");
+        for detector in [local, remote] {
+            assert_eq!(detector.create_encoder(None).is_some(), mode == GraphicsMode::Sixel, "{mode:?}");
+        }
+    }
+}
+
+#[test]
+fn xterm_gets_no_more_images_than_it_keeps() {
+    let protocol = GraphicsProtocol::Sixel { max_colors: 16, max_size: Size::new(1000, 1000), max_count: 16 };
+    let encoder = GraphicsEncoder { protocol, cell_size: Size::new(4, 8), background: None };
+    let (area, theme) =
+        (Rect::new(0, 0, 10, 40), Theme { glyphs: Glyphs::Braille, color_depth: ColorDepth::True });
+    let mut plot = Plot::blank();
+    plot.add_line([[0.0, 0.0], [1.0, 1.0]], ColorRole::Plain, Stroke::Solid);
+    let viewport = plot.draw(area, &mut Buffer::empty(area), theme);
+    let plot = PlacedPlot::new(PixelPlot::from_viewport(plot, &viewport).remove(0));
+    for (plot_count, expected_count) in [(1, 14), (2, 16), (16, 16), (17, 0)] {
+        let plots = limit_tile_count(vec![plot.clone(); plot_count], &encoder);
+        let tiles = plots.iter().flat_map(|plot| plot.render_tiles(&encoder, true).unwrap());
+        assert_eq!(tiles.count(), expected_count);
+    }
 }

@@ -19,11 +19,13 @@ pub struct PlacedPlot {
     pub plot: PixelPlot,
     /// The parts of its area that no dialog covers.
     pub visible_areas: Vec<Rect>,
+    /// The rows of a tile on a slow link.
+    pub(super) band_height: u16,
 }
 
 impl PlacedPlot {
     pub fn new(plot: PixelPlot) -> Self {
-        Self { visible_areas: vec![plot.area], plot }
+        Self { visible_areas: vec![plot.area], band_height: 1, plot }
     }
 
     pub fn cover_area(&mut self, cover: Rect) {
@@ -43,17 +45,30 @@ impl PlacedPlot {
             self.visible_areas.iter().flat_map(subtract).filter(|area| !area.is_empty()).collect();
     }
 
-    /// `is_slow_link` gives compact tiles of one row, so that a key never waits behind a whole image.
+    /// `is_slow_link` gives compact tiles of `band_height` rows, so that a key never waits behind a whole image.
     pub fn render_tiles(&self, encoder: &GraphicsEncoder, is_slow_link: bool) -> io::Result<Vec<Tile>> {
         let image = encoder.rasterize_plot(&self.plot);
         let Size { width, height } = encoder.max_image_cells();
-        let tile_size = Size::new(width, if is_slow_link { 1 } else { height });
+        let tile_size = Size::new(width, if is_slow_link { self.band_height } else { height });
         let create_tile = |area: Rect| {
             let pixels = crop_cells(&image, self.plot.area, area, encoder.cell_size);
             let sequence = encoder.encode_image(pixels, area, is_slow_link)?;
             Ok(Tile { area, hash: compute_hash(&sequence), sequence })
         };
         self.visible_areas.iter().flat_map(|&area| split_area(area, tile_size)).map(create_tile).collect()
+    }
+}
+
+/// Gives the plots the lowest bands whose number the terminal can keep. If it cannot keep even whole plots, none is
+/// returned, and they stay in cells.
+pub fn limit_tile_count(plots: Vec<PlacedPlot>, encoder: &GraphicsEncoder) -> Vec<PlacedPlot> {
+    let (max_size, areas) = (encoder.max_image_cells(), || plots.iter().flat_map(|plot| &plot.visible_areas));
+    let max_height = areas().map(|area| area.height).max().unwrap_or(1).min(max_size.height);
+    let count_tiles =
+        |height: u16| areas().flat_map(|&area| split_area(area, Size { height, ..max_size })).count();
+    match (1..=max_height).find(|&height| count_tiles(height) <= encoder.max_image_count()) {
+        Some(band_height) => plots.into_iter().map(|plot| PlacedPlot { band_height, ..plot }).collect(),
+        None => Vec::new(),
     }
 }
 

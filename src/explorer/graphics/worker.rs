@@ -19,7 +19,7 @@ pub struct PlotKey {
 impl PlotKey {
     pub fn new(plot: &PlacedPlot, encoder: &GraphicsEncoder) -> Self {
         Self {
-            layout: compute_hash((plot.plot.area, &plot.visible_areas, encoder)),
+            layout: compute_hash((plot.plot.area, &plot.visible_areas, plot.band_height, encoder)),
             content: compute_hash(&plot.plot),
         }
     }

@@ -13,6 +13,8 @@ const BEL: u8 = 0x07;
 const PASTE_END: &[u8] = b"\x1b[201~";
 /// The second bytes of OSC, DCS, APC, PM and SOS.
 const STRING_INTRODUCERS: &[u8] = b"]P_^X";
+/// The bits of Alt and Meta in a key's second parameter, which is 1 more than its modifiers.
+const ALT_MODIFIERS: u16 = 0b1010;
 
 /// The length of a complete token in bytes, and its event if it has one.
 type Token = (usize, Option<Event>);
@@ -60,6 +62,11 @@ impl Decoder {
 fn parse_token(bytes: &[u8]) -> Option<Token> {
     match *bytes {
         [] | [ESC] => None,
+        // rxvt and macOS send Alt with an arrow as ESC and the arrow. A reply after ESC follows the Escape key.
+        [ESC, ESC, b'[' | b'O', ..] => Some(match parse_token(&bytes[1..])? {
+            (length, Some(Event::Key(_))) => (1 + length, None),
+            _ => (1, Some(Event::Key(Key::Escape))),
+        }),
         [ESC, ESC, ..] => Some((1, Some(Event::Key(Key::Escape)))),
         // The Linux console's F1 to F5, and X10 mouse reports, have raw bytes after the final byte.
         [ESC, b'[', b'[', ..] => (bytes.len() >= 4).then_some((4, None)),
@@ -125,6 +132,7 @@ fn decode_control_sequence(parameters: &str, final_byte: u8) -> Option<Event> {
         (&[button, column, row], b'M') if is_mouse => return decode_mouse(button, column, row),
         _ if is_mouse => return None,
         ([_, _], b'R') => return Some(Event::FrameAcknowledged),
+        ([_, modifiers], _) if modifiers.saturating_sub(1) & ALT_MODIFIERS != 0 => return None,
         (_, b'A') => Key::Up,
         (_, b'B') => Key::Down,
         (_, b'C') => Key::Right,
@@ -212,7 +220,12 @@ mod tests {
 
     #[test]
     fn unknown_sequences_produce_no_keys() {
-        let sequences: [&[u8]; 12] = [
+        let sequences: [&[u8]; 17] = [
+            b"\x1b[1;3C",
+            b"\x1b[1;9D",
+            b"\x1b[5;7~",
+            b"\x1b\x1b[C",
+            b"\x1b\x1bOC",
             b"\x1b[[D",
             b"\x1b[M#q!",
             b"\x1b\x7f",
@@ -257,6 +270,7 @@ mod tests {
         let mut decoder = Decoder::default();
         assert_eq!(decoder.decode(b"\x1b"), []);
         assert_eq!(decoder.decode(b"q"), [Event::Key(Key::Escape), QUIT]);
+        assert_eq!(decode(b"\x1b\x1b[1;3R"), [Event::Key(Key::Escape), Event::FrameAcknowledged]);
     }
 
     #[test]

@@ -10,6 +10,7 @@ use crossterm::event::{
 use crossterm::style::{Attribute, Print, SetAttribute};
 use crossterm::terminal::{
     self, Clear, ClearType, DisableLineWrap, EnableLineWrap, EnterAlternateScreen, LeaveAlternateScreen,
+    WindowSize,
 };
 use crossterm::{cursor, execute};
 use ratatui::layout::Size;
@@ -17,6 +18,8 @@ use ratatui::layout::Size;
 /// crossterm's mouse capture reports every motion. This limits it to clicks and drags.
 const DISABLE_HOVER_REPORTS: &str = "\x1b[?1003l\x1b[?1002h";
 const MAX_SIDE_CELLS: u16 = 1000;
+/// The size in pixels that Windows OpenSSH reports for every window.
+const PLACEHOLDER_WINDOW_PIXELS: [u16; 2] = [640, 480];
 
 /// Shared with the panic hook. Restoring twice would move the cursor back over the panic message.
 static IS_ACTIVE: AtomicBool = AtomicBool::new(false);
@@ -34,6 +37,11 @@ fn leave_alternate_screen() {
         _ = execute!(stdout(), SetAttribute(Attribute::Reset), Clear(ClearType::All), cursor::MoveTo(0, 0));
         _ = execute!(stdout(), EnableLineWrap, cursor::Show, LeaveAlternateScreen);
     }
+}
+
+fn compute_cell_size(window: &WindowSize) -> Option<Size> {
+    let size = Size::new(window.width.checked_div(window.columns)?, window.height.checked_div(window.rows)?);
+    ([window.width, window.height] != PLACEHOLDER_WINDOW_PIXELS).then_some(size)
 }
 
 /// The terminal, in raw mode until this is dropped.
@@ -90,8 +98,7 @@ impl Screen {
 
     /// The size of a cell in pixels, if the terminal driver knows it.
     pub fn cell_size(&self) -> Option<Size> {
-        let window = terminal::window_size().ok()?;
-        Some(Size::new(window.width.checked_div(window.columns)?, window.height.checked_div(window.rows)?))
+        compute_cell_size(&terminal::window_size().ok()?)
     }
 
     pub fn write(&mut self, text: &str) -> io::Result<()> {
@@ -134,5 +141,17 @@ impl Screen {
 impl Drop for Screen {
     fn drop(&mut self) {
         restore_terminal();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn constant_window_size_of_windows_openssh_gives_no_cell_size() {
+        let window = WindowSize { columns: 160, rows: 50, width: 1600, height: 1000 };
+        assert_eq!(compute_cell_size(&window), Some(Size::new(10, 20)));
+        assert_eq!(compute_cell_size(&WindowSize { width: 640, height: 480, ..window }), None);
     }
 }

@@ -77,10 +77,10 @@ fn name_target(slice: &BoundSlice) -> &'static str {
 /// An axis for objectives, and the offset to subtract from them: small differences are easier to read from zero.
 fn build_value_axis(name: &str, values: impl Iterator<Item = f64>, current: f64) -> (Axis, f64) {
     let axis = Axis::from_values(name, values.map(|value| value - current)).with_padding(0.08);
-    if axis.span() < 0.5 {
+    if axis.span() < (1e-9 * current.abs()).max(0.5) {
         (Axis { name: format!("{name}, from now"), ..axis }, current)
     } else {
-        (Axis { low: axis.low + current, high: axis.high + current, ..axis }, 0.0)
+        (Axis::new(name, axis.low + current, axis.high + current), 0.0)
     }
 }
 

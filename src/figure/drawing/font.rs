@@ -26,6 +26,11 @@ impl Face {
         self.font.charmap().map_unicode(character).is_some()
     }
 
+    /// Whether `glyph_id` is the glyph of `character` before shaping.
+    pub fn is_nominal_glyph(&self, glyph_id: u32, character: char) -> bool {
+        self.font.charmap().map_unicode(character).is_some_and(|id| id.to_u32() == glyph_id)
+    }
+
     /// The size of a font unit, in ems.
     pub fn unit_size(&self) -> f64 {
         f64::from(self.font.units_per_em()).recip()

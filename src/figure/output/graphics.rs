@@ -21,10 +21,11 @@ const KITTY_CHUNK_SIZE: usize = 4096;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum GraphicsProtocol {
     Kitty,
-    /// `max_size` is in pixels.
+    /// `max_size` is in pixels. `max_count` is the most images that the terminal keeps for redrawing its window.
     Sixel {
         max_colors: usize,
         max_size: Size,
+        max_count: usize,
     },
     Iterm2,
 }
@@ -54,6 +55,14 @@ impl GraphicsEncoder {
         )
     }
 
+    /// The most images that may be on the screen at once.
+    pub fn max_image_count(&self) -> usize {
+        match self.protocol {
+            GraphicsProtocol::Sixel { max_count, .. } => max_count,
+            _ => usize::MAX,
+        }
+    }
+
     /// The pixels of the plot's cells, on a transparent background.
     pub fn rasterize_plot(&self, plot: &PixelPlot) -> RgbaImage {
         rasterize(&plot.lay_out(self.cell_size, self.scheme()))
@@ -67,8 +76,10 @@ impl GraphicsEncoder {
         Ok(match self.protocol {
             GraphicsProtocol::Kitty => {
                 let data = BASE64_STANDARD.encode(encode_png(&image, compression, None)?);
-                // Transmit and show a PNG, with no reply and without moving the cursor.
-                let mut keys = format!("a=T,f=100,i={},c={columns},r={rows},C=1,", compute_image_id(area));
+                // Transmit and show a PNG, with no reply and without moving the cursor. Without a placement
+                // id (`p`), Ghostty before 1.4 keeps a placement for every frame.
+                let mut keys =
+                    format!("a=T,f=100,i={},p=1,c={columns},r={rows},C=1,", compute_image_id(area));
                 let mut sequence = origin;
                 for start in (0..data.len()).step_by(KITTY_CHUNK_SIZE) {
                     let end = data.len().min(start + KITTY_CHUNK_SIZE);

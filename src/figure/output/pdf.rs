@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::io;
 
 use pdf_writer::types::{LineCapStyle, LineJoinStyle};
-use pdf_writer::{Content, Filter, Finish, Name, Rect, Ref};
+use pdf_writer::{Content, Filter, Finish, Name, Rect, Ref, TextStr};
 
 use super::pdf_font::{PdfFile, PdfFonts, compress_stream};
 use super::png::drop_alpha;
@@ -140,13 +140,25 @@ impl Page {
         self.set_paint(shape.rgb.into());
         let [a, b, c, d, e, f] = shape.compute_matrix();
         self.content.begin_text();
-        for glyph in &shape.text.glyphs {
-            let (font_index, code) = self.fonts.add_glyph(glyph, &shape.text.string[glyph.source.clone()]);
-            let [x, y] = glyph.offset;
-            self.content.set_font(Name(&format_name('F', font_index)), 1.0);
-            self.content
-                .set_text_matrix([a, b, c, d, e + a * x + c * y, f + b * x + d * y].map(round_number));
-            self.content.show(pdf_writer::Str(&code.to_be_bytes()));
+        for cluster in shape.text.glyphs.chunk_by(|left, right| left.source == right.source) {
+            let text = &shape.text.string[cluster[0].source.clone()];
+            let (codes, is_mapped) = self.fonts.add_cluster(cluster, text);
+            if !is_mapped {
+                self.content
+                    .begin_marked_content_with_properties(Name(b"Span"))
+                    .properties()
+                    .actual_text(TextStr(text));
+            }
+            for (glyph, (font_index, code)) in cluster.iter().zip(codes) {
+                let [x, y] = glyph.offset;
+                self.content.set_font(Name(&format_name('F', font_index)), 1.0);
+                self.content
+                    .set_text_matrix([a, b, c, d, e + a * x + c * y, f + b * x + d * y].map(round_number));
+                self.content.show(pdf_writer::Str(&code.to_be_bytes()));
+            }
+            if !is_mapped {
+                self.content.end_marked_content();
+            }
         }
         self.content.end_text();
     }

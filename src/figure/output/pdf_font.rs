@@ -1,5 +1,6 @@
 //! The objects of a PDF that embed the glyphs in use, as CID fonts with a map back to Unicode.
 
+use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 use std::io::{self, Write};
 use std::sync::Arc;
@@ -44,26 +45,40 @@ pub fn compress_stream(bytes: &[u8]) -> io::Result<Vec<u8>> {
 struct Subset {
     face: Arc<Face>,
     codes: GlyphRemapper,
-    to_unicode: UnicodeCmap,
+    /// The text that a reader extracts for each code.
+    texts: BTreeMap<u16, String>,
 }
 
 #[derive(Default)]
 pub struct PdfFonts(Vec<Subset>);
 
 impl PdfFonts {
-    /// Records a glyph that draws `text`, and returns the index of its font and its code there.
-    pub fn add_glyph(&mut self, glyph: &Glyph, text: &str) -> (usize, u16) {
+    /// Records the glyphs that together draw `text`. Returns the font index and the code of each, and whether their
+    /// codes map back to `text`: a code has one text, but a glyph may stand for several.
+    pub fn add_cluster(&mut self, glyphs: &[Glyph], text: &str) -> (Vec<(usize, u16)>, bool) {
+        let parts = glyphs.iter().zip(divide_text(glyphs, text));
+        let codes: Vec<(usize, u16)> = parts.map(|(glyph, part)| self.add_glyph(glyph, part)).collect();
+        let mapped = codes.iter().filter_map(|(index, code)| self.0[*index].texts.get(code));
+        let characters = mapped.flat_map(|part| part.chars());
+        // Right-to-left text is in visual order, which a reader reverses.
+        let is_mapped = characters.clone().eq(text.chars()) || characters.rev().eq(text.chars());
+        (codes, is_mapped)
+    }
+
+    fn add_glyph(&mut self, glyph: &Glyph, text: String) -> (usize, u16) {
         let index =
             self.0.iter().position(|subset| Arc::ptr_eq(&subset.face, &glyph.face)).unwrap_or_else(|| {
-                let to_unicode = UnicodeCmap::new(Name(b"Custom"), IDENTITY);
-                self.0.push(Subset { face: glyph.face.clone(), codes: GlyphRemapper::new(), to_unicode });
+                self.0.push(Subset {
+                    face: glyph.face.clone(),
+                    codes: GlyphRemapper::new(),
+                    texts: BTreeMap::new(),
+                });
                 self.0.len() - 1
             });
         let subset = &mut self.0[index];
-        let is_new = subset.codes.get(glyph.id as u16).is_none();
         let code = subset.codes.remap(glyph.id as u16);
-        if is_new {
-            subset.to_unicode.pair_with_multiple(code, text.chars());
+        if !text.is_empty() {
+            subset.texts.entry(code).or_insert(text);
         }
         (index, code)
     }
@@ -72,6 +87,21 @@ impl PdfFonts {
     pub fn write_fonts(self, file: &mut PdfFile) -> io::Result<Vec<Ref>> {
         self.0.into_iter().map(|subset| subset.write_font(file)).collect()
     }
+}
+
+/// The characters of `text` that each glyph stands for. A character goes to its own glyph if shaping kept that, and
+/// otherwise to the first glyph that shaping substituted.
+fn divide_text(glyphs: &[Glyph], text: &str) -> Vec<String> {
+    let is_nominal = |glyph: &Glyph, character: char| glyph.face.is_nominal_glyph(glyph.id, character);
+    let substitute =
+        glyphs.iter().position(|glyph| !text.chars().any(|character| is_nominal(glyph, character)));
+    let mut parts = vec![String::new(); glyphs.len()];
+    for character in text.chars() {
+        let index =
+            (0..glyphs.len()).find(|&index| parts[index].is_empty() && is_nominal(&glyphs[index], character));
+        parts[index.or(substitute).unwrap_or(0)].push(character);
+    }
+    parts
 }
 
 impl Subset {
@@ -134,7 +164,9 @@ impl Subset {
             None => stream.pair(Name(b"Length1"), program.len() as i32),
         };
         stream.finish();
-        pdf.cmap(map_id, &self.to_unicode.finish());
+        let mut to_unicode = UnicodeCmap::new(Name(b"Custom"), IDENTITY);
+        self.texts.iter().for_each(|(&code, text)| to_unicode.pair_with_multiple(code, text.chars()));
+        pdf.cmap(map_id, &to_unicode.finish());
         Ok(font_id)
     }
 }

@@ -61,7 +61,9 @@ fn decode_base64_png(data: &str) -> RgbaImage {
 fn decode_kitty(sequence: &str) -> RgbaImage {
     let commands = sequence.split("\x1b_G").skip(1).map(|command| command.strip_suffix("\x1b\\").unwrap());
     let chunks: Vec<(&str, &str)> = commands.map(|command| command.split_once(';').unwrap()).collect();
-    assert!(chunks.len() > 1 && chunks[0].0.starts_with("a=T,f=100,") && chunks[0].0.contains("c=50,r=16"));
+    assert!(
+        chunks.len() > 1 && chunks[0].0.starts_with("a=T,f=100,") && chunks[0].0.contains("p=1,c=50,r=16")
+    );
     for (index, (keys, data)) in chunks.iter().enumerate() {
         assert!(data.len() <= 4096 && keys.ends_with(if index + 1 < chunks.len() { "m=1" } else { "m=0" }));
     }
@@ -98,7 +100,11 @@ fn each_protocol_sends_the_pixels_of_the_exported_figure() {
     let cases = [
         (GraphicsProtocol::Kitty, decode_kitty as fn(&str) -> RgbaImage, 4),
         (GraphicsProtocol::Iterm2, decode_iterm2, 4),
-        (GraphicsProtocol::Sixel { max_colors: 256, max_size: Size::new(1000, 1000) }, decode_sixel, 24),
+        (
+            GraphicsProtocol::Sixel { max_colors: 256, max_size: Size::new(1000, 1000), max_count: 16 },
+            decode_sixel,
+            24,
+        ),
     ];
     for (protocol, decode, tolerance) in cases {
         let encoder = GraphicsEncoder { protocol, cell_size, background: Some(WHITE) };
@@ -165,6 +171,13 @@ fn pdf_has_the_requested_size_and_text_that_maps_back_to_unicode() {
     let mut content = String::new();
     flate2::read::ZlibDecoder::new(&pdf[content_start..]).read_to_string(&mut content).unwrap();
     assert_eq!(content.matches("Tj").count(), title.chars().count());
+}
+
+#[test]
+fn pdf_maps_a_base_and_its_combining_mark_to_one_character_each() {
+    let pdf = Figure::new("x\u{304} x", vec![Plot::blank()]).encode(FigureFormat::Pdf).unwrap();
+    let objects = String::from_utf8_lossy(&pdf);
+    assert!(objects.contains("> <0078>") && objects.contains("> <0304>") && !objects.contains("<00780304>"));
 }
 
 #[test]
