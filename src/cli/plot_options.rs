@@ -18,7 +18,7 @@ pub struct PlotArguments {
     /// Draw a figure to an SVG, PNG or PDF file
     #[arg(long, value_name = "FIG.svg|png|pdf", group = "figure")]
     plot: Option<PathBuf>,
-    /// Which figure [default: fit]
+    /// Which figure [default: survival with --event, otherwise fit]
     #[arg(long, value_name = "TYPE", requires = "plot")]
     plot_type: Option<PlotType>,
     /// The fitted columns to draw
@@ -47,9 +47,8 @@ impl PlotArguments {
     }
 
     fn create_request(&self) -> PlotRequest<'_> {
-        let (plot_type, plane) =
-            (self.plot_type.unwrap_or_default(), self.plot_projection.unwrap_or_default());
-        PlotRequest { plot_type, columns: &self.plot_columns, plane }
+        let plane = self.plot_projection.unwrap_or_default();
+        PlotRequest { plot_type: self.plot_type, columns: &self.plot_columns, plane }
     }
 
     pub fn check_columns(&self, analysis: &Analysis) -> Result<()> {

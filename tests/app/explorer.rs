@@ -24,6 +24,21 @@ fn the_command_that_it_leaves_gives_the_fit_that_it_showed() {
 }
 
 #[test]
+fn censored_times_open_as_survival_curves_and_switch_to_a_histogram() {
+    let scratch = Scratch::new();
+    scratch.write("trial.csv", "days,died\n1,1\n2,0\n4,1\n6,1\n7,0\n9,0\n");
+    let mut terminal = Terminal::run(&scratch, "exec $EMSCOPE trial.csv -c days --event died -k 1 --paused");
+    terminal.shows("Kaplan-Meier").press("v").shows("redistributed").press("v").shows("Kaplan-Meier");
+}
+
+#[test]
+fn bound_view_opens_after_an_extreme_row_is_inserted() {
+    let scratch = Scratch::new();
+    let mut terminal = Terminal::run(&scratch, "exec $EMSCOPE @assay --paused");
+    terminal.shows("iter 0 ").press("I1e9\r").shows("601 rows").press("4").shows("ELBO by half step");
+}
+
+#[test]
 fn every_ending_restores_the_terminal() {
     for ending in ["TERM", "INT", "HUP", "\x03"] {
         let scratch = Scratch::new();

@@ -28,6 +28,18 @@ fn each_plot_type_names_what_it_shows() {
 }
 
 #[test]
+fn censored_times_are_drawn_as_survival_curves_by_default() {
+    let directory = Scratch::new();
+    // Kaplan-Meier leaves 9/10 × 4/6 × 2/4 of the total weight of 10 after the last event.
+    directory.write("trial.csv", "days,died,n\n1,1,1\n2,0,3\n4,1,2\n6,1,2\n7,0,1\n9,0,1\n");
+    let command = "fit trial.csv -c days --event died --weights n --family weibull -k 1 --plot figure.svg";
+    assert!(directory.stdout(command).contains("Kaplan-Meier"));
+    assert!(directory.read("figure.svg").contains(">Kaplan-Meier<"));
+    directory.stdout(&format!("{command} --plot-type fit"));
+    assert!(directory.read("figure.svg").contains(">3 beyond<"));
+}
+
+#[test]
 fn impossible_figures_are_refused_with_their_cause() {
     let directory = Scratch::new();
     for (options, cause) in [
@@ -36,6 +48,7 @@ fn impossible_figures_are_refused_with_their_cause() {
         ("@faithful -k 2 --plot a.png --plot-type selection", "more than one K"),
         ("@heights --plot a.png --plot-type pairs", "two numeric columns"),
         ("@faithful --plot a.png --plot-size 6x4", "add a unit"),
+        ("@faithful --plot a.png --plot-type survival", "--event"),
         ("@faithful --animate a.mp4", ".gif"),
         ("@faithful --animate nowhere/a.png", "does not exist"),
         ("@faithful --plot a-001.png --animate a.png", "same name"),

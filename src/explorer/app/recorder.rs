@@ -201,6 +201,7 @@ fn list_restoring_actions(views: &ViewManager) -> Vec<Action> {
         ),
         (Action::View(ViewAction::CycleAxis { axis: 0, step: 1 }), count_axis_steps(0).unwrap_or(0)),
         (Action::View(ViewAction::CycleAxis { axis: 1, step: 1 }), count_axis_steps(1).unwrap_or(0)),
+        (Action::View(ViewAction::CycleMode), usize::from(display.prefers_histogram)),
         (Action::View(ViewAction::ToggleTruth), usize::from(display.shows_truth)),
         (Action::View(ViewAction::CycleColoring), display.coloring.map_or(0, |index| index + 1)),
         (Action::ShowView(views.active), usize::from(views.active != ViewId::Fit)),

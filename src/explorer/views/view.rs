@@ -83,7 +83,10 @@ pub trait View {
     fn create_animator(&self, controller: &RunController, has_half_steps: bool) -> Option<Animator> {
         let (dataset, config, axes) =
             (controller.dataset.clone(), controller.config.model.clone(), controller.display.axes);
-        let plot_data = dataset.plot_data.clone();
+        let mut plot_data = dataset.plot_data.clone();
+        if controller.display.prefers_histogram {
+            plot_data.disable_survival();
+        }
         create_replay_animator(controller, has_half_steps, move |frames, _| {
             let create_model = move |run: &Run| dataset.create_model(&config, run.get_parameters().clone());
             Ok(plot_data.animate_run(frames, axes, create_model))

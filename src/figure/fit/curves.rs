@@ -94,7 +94,10 @@ pub fn plot(plot_data: &PlotData, plot_options: &PlotOptions, along: usize) -> P
             plot.legend.extend(colors.iter().copied().zip(classes.levels.iter().cloned()));
             create_class_strip(plot_data, projection, classes, &colors)
         }
-        None => strip(&marginal, plot_options),
+        None => {
+            let positions: Vec<f64> = projection.axis.bin_centers(SAMPLE_COUNT).collect();
+            create_responsibility_strip(&marginal, plot_options, &positions)
+        }
     };
     plot
 }
@@ -121,10 +124,13 @@ fn create_class_strip(
     counts.into_iter().map(normalize_bin).collect()
 }
 
-fn strip(marginal: &Marginal, plot_options: &PlotOptions) -> Vec<Vec<(ColorRole, f64)>> {
+pub(super) fn create_responsibility_strip(
+    marginal: &Marginal,
+    plot_options: &PlotOptions,
+    positions: &[f64],
+) -> Vec<Vec<(ColorRole, f64)>> {
     let Some(judge) = plot_options.judge else { return vec![vec![(ColorRole::Fill, 1.0)]] };
-    let positions: Vec<f64> = marginal.projection.axis.bin_centers(SAMPLE_COUNT).collect();
-    let curves = marginal.evaluate_log_curves(judge, &positions);
+    let curves = marginal.evaluate_log_curves(judge, positions);
     let shares = |at: usize| {
         let largest = curves.iter().map(|curve| curve[at]).fold(f64::MIN, f64::max);
         if largest == f64::MIN {
@@ -141,5 +147,5 @@ fn strip(marginal: &Marginal, plot_options: &PlotOptions) -> Vec<Vec<(ColorRole,
             .map(|(cluster, part)| (select_cluster_color(judge, cluster), part / total))
             .collect()
     };
-    (0..SAMPLE_COUNT).map(shares).collect()
+    (0..positions.len()).map(shares).collect()
 }

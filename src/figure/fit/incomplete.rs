@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 
 use super::histogram::{Histogram, Tail};
+use super::kaplan_meier::sum_later_weights;
 use crate::data::{Dataset, NumberColumn};
 use crate::family::Scale;
 
@@ -33,7 +34,10 @@ fn find_tail_limit(intervals: &[Interval], side: usize) -> Option<f64> {
         .map(|(bounds, _)| sign * bounds[1 - side])
         .filter(|limit| limit.is_finite())
         .reduce(f64::max)?;
-    let beyond = intervals.iter().filter(|(bounds, _)| sign * bounds[1 - side] >= limit);
+    // An exact value at the limit is not beyond it.
+    let beyond = intervals
+        .iter()
+        .filter(|(bounds, _)| sign * bounds[1 - side] >= limit && sign * bounds[side] > limit);
     let balance: f64 =
         beyond.map(|(bounds, weight)| if bounds[side].is_infinite() { *weight } else { -weight }).sum();
     (balance > 0.0).then_some(sign * limit)
@@ -61,9 +65,52 @@ fn clip_edges(regular: &Histogram, [low, high]: [f64; 2]) -> Vec<f64> {
     std::iter::once(low).chain(inner).chain([high.max(low + 1e-3 * margin)]).collect()
 }
 
+/// Moves the weight of each row that is right-censored before `tail_limit` to the rows after it, which gives the
+/// Kaplan–Meier estimate exactly (Efron 1967). Returns false, and changes nothing, if there is no such row or if other
+/// intervals leave the order of the rows unknown.
+fn redistribute_to_right(intervals: &mut Vec<Interval>, tail_limit: f64) -> bool {
+    let is_moved = |[low, high]: [f64; 2]| high == f64::INFINITY && low.is_finite() && low < tail_limit;
+    let first_time = intervals.iter().filter(|row| is_moved(row.0)).map(|row| row.0[0]).reduce(f64::min);
+    let Some(first_time) = first_time else { return false };
+    if intervals.iter().any(|&([low, high], _)| low < high && high.is_finite() && high > first_time) {
+        return false;
+    }
+    intervals.sort_unstable_by(|(a, _), (b, _)| a[0].total_cmp(&b[0]).then(a[1].total_cmp(&b[1])));
+    let mut later_weights = sum_later_weights(intervals.iter().map(|row| row.1)).into_iter();
+    let mut factor = 1.0;
+    intervals.retain_mut(|(bounds, weight)| {
+        let later_weight = later_weights.next().unwrap_or(0.0);
+        let is_kept = !is_moved(*bounds) || later_weight == 0.0;
+        if is_kept {
+            *weight *= factor;
+        } else {
+            factor *= 1.0 + *weight / later_weight;
+        }
+        is_kept
+    });
+    true
+}
+
+/// 1 for each cell in one of Turnbull's innermost intervals, and 0 for the others. Their estimate is 0, which the
+/// iteration would approach too slowly.
+fn mark_support(ranges: &BTreeMap<[usize; 2], f64>, cell_count: usize) -> Vec<f64> {
+    let (mut is_first, mut is_last) = (vec![false; cell_count], vec![false; cell_count]);
+    for &[first, last] in ranges.keys() {
+        (is_first[first], is_last[last]) = (true, true);
+    }
+    let (mut support, mut start) = (vec![0.0; cell_count], None);
+    for cell in 0..cell_count {
+        start = is_first[cell].then_some(cell).or(start);
+        if let Some(first) = start.take_if(|_| is_last[cell]) {
+            support[first..=cell].fill(1.0);
+        }
+    }
+    support
+}
+
 /// The rows in each cell, where each of `ranges` is divided among its cells in proportion to their rows.
 fn estimate_counts(ranges: &BTreeMap<[usize; 2], f64>, cell_count: usize) -> Vec<f64> {
-    let mut counts = vec![1.0; cell_count];
+    let mut counts = mark_support(ranges, cell_count);
     for _ in 0..ITERATION_COUNT {
         let previous = std::mem::replace(&mut counts, vec![0.0; cell_count]);
         for (&[first, last], weight) in ranges {
@@ -87,7 +134,7 @@ impl Histogram {
             let bounds = column.get_interval(row).map_or(exact, |bounds| locate_range(scale, bounds));
             (bounds, dataset.get_weight(row))
         };
-        let intervals: Vec<Interval> = (0..dataset.rows())
+        let mut intervals: Vec<Interval> = (0..dataset.rows())
             .map(locate_row)
             .filter(|(bounds, weight)| *weight > 0.0 && !bounds[0].is_nan())
             .collect();
@@ -113,6 +160,7 @@ impl Histogram {
         let find_cell = |position: f64| {
             edges.partition_point(|&edge| edge <= position) - usize::from(position == last_edge)
         };
+        let is_redistributed = redistribute_to_right(&mut intervals, tail_limits[1].unwrap_or(f64::INFINITY));
         let mut ranges = BTreeMap::new();
         for &([low, high], weight) in &intervals {
             let has_tail =
@@ -130,7 +178,7 @@ impl Histogram {
 
         let mut histogram = Self {
             counts: counts[1..last_cell].to_vec(),
-            is_estimated: ranges.keys().any(|[first, last]| first < last),
+            is_estimated: is_redistributed || ranges.keys().any(|[first, last]| first < last),
             limits: limits.into_iter().filter(|limit| limit.is_finite()).collect(),
             tails: Vec::new(),
             edges,
@@ -196,5 +244,26 @@ mod tests {
         // Survival is 4/5 × 2/3 × 1/2 at the end, and the first event keeps its 1/5.
         assert!((histogram.tails[0].count - 5.0 * 4.0 / 15.0).abs() < 1e-6 && histogram.is_estimated);
         assert!((histogram.counts[0] - 1.0).abs() < 1e-9);
+    }
+
+    #[test]
+    fn no_bin_after_the_last_event_has_rows() {
+        // Half of the rows have an event by time 100, and the others are censored one by one after it.
+        let events = (1..=100).map(|time| [f64::from(time); 2]);
+        let exact: Vec<_> = events.chain((101..=200).map(|time| [f64::from(time), f64::INFINITY])).collect();
+        let mut with_interval = exact.clone();
+        with_interval[99] = [90.0, 150.0];
+        for bounds in [exact, with_interval] {
+            let histogram = build_histogram(&bounds);
+            let late_bins = histogram.edges.iter().zip(&histogram.counts).filter(|(left, _)| **left > 105.0);
+            assert!(late_bins.map(|(_, count)| count).sum::<f64>() < 1e-9);
+            assert!((histogram.tails[0].count - 100.0).abs() < 1.0, "{:?}", histogram.tails);
+        }
+    }
+
+    #[test]
+    fn row_censored_at_the_last_event_is_beyond_it() {
+        let histogram = build_histogram(&[[1.0, 1.0], [5.0, 5.0], [5.0, 5.0], [5.0, f64::INFINITY]]);
+        assert_eq!(histogram.tails[0].count, 1.0);
     }
 }

@@ -5,6 +5,7 @@ use ratatui::layout::Size;
 use super::plot_data::{PlotData, Subject};
 use super::plot_options::PlotOptions;
 use super::rose::build_rose_plot;
+use super::survival::build_survival_plot;
 use super::{curves, photograph, profiles, scatter};
 use crate::data::{Dataset, Table};
 use crate::figure::{ColorRole, Figure, Plot};
@@ -14,7 +15,8 @@ use crate::mixture::Model;
 pub fn fit_figure(table: &Table, dataset: &Dataset, model: &Model, available_size: Option<Size>) -> Figure {
     let mut plot_data = PlotData::new(table, dataset, &model.product);
     plot_data.add_discriminants(model);
-    plot_data.figure(&PlotOptions { available_size, ..plot_data.create_plot_options(model) })
+    let axes = plot_data.get_survival_entry().map(|entry| [entry; 2]).or(plot_data.usual_axes());
+    plot_data.figure(&PlotOptions { available_size, axes, ..plot_data.create_plot_options(model) })
 }
 
 impl PlotData {
@@ -24,6 +26,7 @@ impl PlotData {
             model,
             judge: Some(model),
             axes: self.usual_axes(),
+            survival_entry: self.get_survival_entry(),
             hard: false,
             truth: false,
             coloring: None,
@@ -44,10 +47,12 @@ impl PlotData {
     }
 
     pub fn figure(&self, plot_options: &PlotOptions) -> Figure {
+        let survival = self.survival.as_ref().filter(|_| plot_options.get_time_entry().is_some());
         let mut plots = match (plot_options.axes, self.subject) {
-            (Some(axes), _) => vec![match plot_options.get_rose_period() {
-                Some(period) => build_rose_plot(self, plot_options, axes[0], period),
-                None => self.build_cartesian_plot(plot_options, axes),
+            (Some(axes), _) => vec![match (survival, plot_options.get_rose_period()) {
+                (Some((entry, estimate)), _) => build_survival_plot(self, plot_options, *entry, estimate),
+                (None, Some(period)) => build_rose_plot(self, plot_options, axes[0], period),
+                (None, None) => self.build_cartesian_plot(plot_options, axes),
             }],
             (None, Subject::Photograph(size)) => photograph::plots(self, plot_options, size),
             (None, Subject::Bitmaps(side)) => profiles::bitmaps(plot_options, side),
@@ -66,6 +71,7 @@ impl PlotData {
             let has_sum_curve =
                 plot_options.model.count_classes() > 1 && plot_options.axes.is_some_and(|[x, y]| x == y);
             legend.extend(has_sum_curve.then(|| (ColorRole::Plain, "mixture".to_owned())));
+            legend.extend(survival.map(|_| (ColorRole::Muted, "Kaplan-Meier".to_owned())));
         }
         // On screen the caller places the categories, in as few rows as they need.
         let categories =

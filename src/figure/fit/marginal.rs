@@ -40,7 +40,7 @@ impl<'a> Marginal<'a> {
     }
 
     /// The weights among the rows that the histogram counts, which are those at no point mass of its column.
-    fn list_weights(&self, model: &Model) -> Vec<f64> {
+    pub fn list_weights(&self, model: &Model) -> Vec<f64> {
         let mut weights = model.get_parameters().weights.to_vec();
         let own_masses = model.product.list_point_masses().into_iter().find(|own| Some(own.0) == self.entry);
         if let Some((_, first_level, masses)) = own_masses {

@@ -6,6 +6,7 @@ mod histogram;
 mod history;
 mod incomplete;
 mod intervals;
+mod kaplan_meier;
 mod layout;
 mod marginal;
 mod outline;
@@ -22,6 +23,7 @@ mod rose;
 mod sample;
 mod scatter;
 mod selection;
+mod survival;
 #[cfg(test)]
 mod tests;
 

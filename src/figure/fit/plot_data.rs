@@ -7,6 +7,7 @@ use nalgebra::DMatrix;
 
 use super::discriminant::find_discriminants;
 use super::histogram::Histogram;
+use super::kaplan_meier::{KaplanMeier, find_time_entry};
 use super::projection::Projection;
 use super::sample::RowSample;
 use crate::data::{Dataset, Features, Kind, NumberColumn, Table, UNKNOWN};
@@ -49,6 +50,8 @@ pub struct PlotData {
     /// Each column with an axis, which are the first entries of a mean; then any principal components.
     pub projections: Vec<Projection>,
     pub(super) histograms: Vec<Histogram>,
+    /// The entry that `--event` censors, and its estimate of survival.
+    pub(super) survival: Option<(usize, KaplanMeier)>,
     /// A component for each true class: the one that generated it, or else the class's own moments.
     pub(super) truth: Vec<Moments>,
     /// For a regression, one term and the response. It has no projections.
@@ -113,6 +116,8 @@ impl PlotData {
             large_sample,
             projections,
             histograms,
+            survival: find_time_entry(family)
+                .and_then(|entry| Some((entry, KaplanMeier::from_column(dataset, columns[entry].0)?))),
             truth: Vec::new(),
             regression_axes: None,
         };
@@ -158,6 +163,16 @@ impl PlotData {
             self.histograms.push(Histogram::new(values.len(), count_bins(&self.dataset), get_cell));
             self.projections.push(projection);
         }
+    }
+
+    /// The entry that is drawn as survival curves by default, in place of its histogram.
+    pub fn get_survival_entry(&self) -> Option<usize> {
+        self.survival.as_ref().map(|(entry, _)| *entry)
+    }
+
+    /// Makes the histogram the default plot of censored times too.
+    pub fn disable_survival(&mut self) {
+        self.survival = None;
     }
 
     pub(super) fn format_title(&self, model: &Model) -> String {

@@ -17,6 +17,8 @@ pub struct PlotOptions<'a> {
     pub judge: Option<&'a Model>,
     /// Two of the projections, or the same one twice for a histogram. Without them, the subject's own form.
     pub axes: Option<[usize; 2]>,
+    /// The entry that is drawn as survival curves when it is on both axes.
+    pub survival_entry: Option<usize>,
     /// Whether each row belongs wholly to its likeliest component.
     pub hard: bool,
     pub truth: bool,
@@ -44,6 +46,11 @@ pub fn select_cluster_color(model: &Model, cluster: usize) -> ColorRole {
 const MAX_LEGEND_COMPONENTS: usize = 24;
 
 impl PlotOptions<'_> {
+    /// The entry of the times, if these options give survival curves.
+    pub(super) fn get_time_entry(&self) -> Option<usize> {
+        self.survival_entry.filter(|&entry| self.axes == Some([entry; 2]))
+    }
+
     /// The color of the component at this index, which is its cluster's, or of the noise after the last.
     pub(super) fn color(&self, component: usize) -> ColorRole {
         select_cluster_color(self.model, self.model.find_cluster(component))

@@ -6,6 +6,7 @@ use clap::ValueEnum;
 
 use super::history::build_history_figure;
 use super::intervals::build_profile_figure;
+use super::kaplan_meier::find_time_entry;
 use super::pairs::build_pairs_figure;
 use super::plot_data::{PlotData, Subject};
 use super::plot_options::PlotOptions;
@@ -22,10 +23,10 @@ const DEFAULT_PAIRS_COLUMNS: usize = 5;
 const MAX_PAIRS_COLUMNS: usize = 10;
 const DEFAULT_PROFILE_ENTRIES: usize = 24;
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum PlotType {
-    #[default]
     Fit,
+    Survival,
     Pairs,
     Profiles,
     Selection,
@@ -41,7 +42,8 @@ pub enum PlaneKind {
 }
 
 pub struct PlotRequest<'a> {
-    pub plot_type: PlotType,
+    /// `None` gives survival curves for censored times, and otherwise the fit.
+    pub plot_type: Option<PlotType>,
     /// Names of fitted columns. None leaves the choice to the plot.
     pub columns: &'a [String],
     pub plane: PlaneKind,
@@ -63,6 +65,17 @@ fn count_axes(family: &ProductFamily) -> usize {
 }
 
 impl PlotRequest<'_> {
+    fn select_plot_type(&self, family: &ProductFamily) -> Result<PlotType> {
+        let default = if self.can_draw_survival(family)? { PlotType::Survival } else { PlotType::Fit };
+        Ok(self.plot_type.unwrap_or(default))
+    }
+
+    /// Whether the fit has censored times, and no other column is requested.
+    fn can_draw_survival(&self, family: &ProductFamily) -> Result<bool> {
+        let entries = self.find_entries(family)?;
+        Ok(find_time_entry(family).is_some_and(|time| entries.iter().all(|range| range.start == time)))
+    }
+
     /// Refuses a plot that the analysis cannot give, so that no fit is wasted on it.
     pub fn validate(&self, analysis: &Analysis) -> Result<()> {
         let family = analysis.solver.family();
@@ -72,7 +85,16 @@ impl PlotRequest<'_> {
         let (entries, axis_count, named_count) =
             (self.find_entries(family)?, count_axes(family), self.columns.len());
         let without_axis = self.columns.iter().zip(&entries).find(|(_, entries)| entries.start >= axis_count);
-        match (self.plot_type, without_axis) {
+        match (self.select_plot_type(family)?, without_axis) {
+            (PlotType::Survival, _) if find_time_entry(family).is_none() => refuse(
+                "--plot-type survival needs rows that --event marks as censored, and the fit has none"
+                    .to_owned(),
+                "try --plot-type fit",
+            ),
+            (PlotType::Survival, _) if !self.can_draw_survival(family)? => refuse(
+                "--plot-type survival shows only the column that --event censors".to_owned(),
+                "leave out --plot-columns",
+            ),
             (PlotType::Selection | PlotType::History, _) if named_count > 0 => {
                 refuse("this --plot-type shows no columns".to_owned(), "leave out --plot-columns")
             }
@@ -131,10 +153,13 @@ impl PlotRequest<'_> {
         if self.plane == PlaneKind::Discriminant && plot_data.subject == Subject::Measurements {
             plot_data.add_discriminants(&fit.model);
         }
+        if self.select_plot_type(&fit.model.product)? == PlotType::Fit {
+            plot_data.disable_survival();
+        }
         let axes = match &self.find_entries(&fit.model.product)?[..] {
             [only] if only.start < plot_data.sample.column_count => Some([only.start; 2]),
             [x, y] if x.start.max(y.start) < plot_data.sample.column_count => Some([x.start, y.start]),
-            _ => plot_data.usual_axes(),
+            _ => plot_data.get_survival_entry().map(|entry| [entry; 2]).or(plot_data.usual_axes()),
         };
         Ok((plot_data, axes))
     }
@@ -148,8 +173,8 @@ impl PlotRequest<'_> {
             ..plot_data.create_plot_options(model)
         };
         let named: Vec<usize> = self.find_entries(&model.product)?.into_iter().flatten().collect();
-        Ok(match self.plot_type {
-            PlotType::Fit => plot_data.figure(&plot_options),
+        Ok(match self.select_plot_type(&model.product)? {
+            PlotType::Fit | PlotType::Survival => plot_data.figure(&plot_options),
             PlotType::Pairs if named.is_empty() => {
                 let has_axis = |entry: &usize| *entry < plot_data.sample.column_count;
                 let mut columns: Vec<usize> =

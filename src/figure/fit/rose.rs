@@ -23,6 +23,11 @@ impl PlotOptions<'_> {
 
     /// A point of the plot as coordinates along the axes.
     pub fn convert_to_axes(&self, [x, y]: Point) -> Point {
+        // Survival curves have a linear axis of time, whatever the family's scale.
+        let x = match self.get_time_entry().map(|entry| self.model.product.get_scale(entry)) {
+            Some(Scale::Logarithmic) => x.max(f64::MIN_POSITIVE).ln(),
+            _ => x,
+        };
         self.get_rose_period()
             .map_or([x, y], |period| [(x.atan2(y) / TAU).rem_euclid(1.0) * period, x.hypot(y)])
     }

@@ -3,7 +3,7 @@ use rand_distr::StandardNormal;
 
 use super::{PlaneKind, PlotData, PlotRequest, PlotType, replay_run};
 use crate::analysis::{Analysis, Fit, Settings};
-use crate::data::Table;
+use crate::data::{Selection, Table};
 use crate::em::Run;
 use crate::figure::{ColorRole, Figure, Mark};
 use crate::numeric::SeededRng;
@@ -31,7 +31,7 @@ fn build_figure(
     columns: &[&str],
 ) -> Figure {
     let columns: Vec<String> = columns.iter().map(|&name| name.to_owned()).collect();
-    PlotRequest { plot_type, columns: &columns, plane: PlaneKind::Discriminant }
+    PlotRequest { plot_type: Some(plot_type), columns: &columns, plane: PlaneKind::Discriminant }
         .build_figure(analysis, fit, run)
         .unwrap()
 }
@@ -41,7 +41,7 @@ fn discriminant_separates_groups_that_principal_components_hide() {
     let (analysis, fit, _) = fit_hidden_groups(400, Settings::default());
     let components = fit.model.list_moments();
     for (plane, expected_range) in [(PlaneKind::Discriminant, 10.0..14.0), (PlaneKind::Pca, 0.0..1.0)] {
-        let request = PlotRequest { plot_type: PlotType::Fit, columns: &[], plane };
+        let request = PlotRequest { plot_type: None, columns: &[], plane };
         let (plot_data, axes) = request.prepare_scene(&analysis, &fit).unwrap();
         let [x, y] = axes.unwrap().map(|axis| &plot_data.projections[axis]);
         let distance = (x.of(&components[0].mean) - x.of(&components[1].mean)).abs();
@@ -119,4 +119,23 @@ fn replay_ends_at_the_fit_and_half_steps_change_one_thing_each() {
     assert!(start.marks[0] != e_step.marks[0] && start.marks[1..] == e_step.marks[1..]);
     assert!(e_step.marks[0] == m_step.marks[0] && e_step.marks[1..] != m_step.marks[1..]);
     assert_eq!((&start.x, &start.y), (&m_step.x, &m_step.y));
+}
+
+#[test]
+fn survival_curve_of_an_exponential_fit_has_its_closed_form() {
+    let columns = [("days", vec![1.0, 2.0, 4.0, 6.0, 7.0]), ("died", vec![1.0, 0.0, 1.0, 0.0, 0.0])];
+    let settings = Settings {
+        k: Some(1.into()),
+        selection: Selection { columns: Some(vec!["days".to_owned()]), ..Selection::default() },
+        event: Some("died".to_owned()),
+        family: "exponential".parse().ok(),
+        ..Settings::default()
+    };
+    let analysis = Analysis::new(&Table::from_columns(columns).unwrap(), &settings).unwrap();
+    let (fit, run) = analysis.fit_with_run(&Watch::default()).unwrap();
+    let figure = build_figure(&(analysis, fit, run), PlotType::Survival, &[]);
+    let Mark::Line(points, ColorRole::Series(0), _) = &figure.plots[0].marks[3] else { panic!("no curve") };
+    // The rate is 2 events in 20 days.
+    assert!(points.iter().all(|[time, survival]| (survival - (-0.1 * time).exp()).abs() < 1e-3));
+    assert!(points[0][0] == 0.0 && (points[points.len() - 1][0] - 7.0).abs() < 1e-9);
 }

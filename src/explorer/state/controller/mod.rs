@@ -42,6 +42,8 @@ pub struct DisplayOptions {
     pub axes: Option<[usize; 2]>,
     pub selected_component: Option<usize>,
     pub shows_truth: bool,
+    /// Whether censored times are a histogram, and not survival curves.
+    pub prefers_histogram: bool,
     /// The index in the dataset's `colorings` of the column that colours the rows.
     pub coloring: Option<usize>,
 }
@@ -115,6 +117,7 @@ impl DisplayOptions {
             axes: dataset.plot_data.usual_axes(),
             selected_component: None,
             shows_truth: false,
+            prefers_histogram: false,
             coloring: None,
         }
     }
@@ -288,9 +291,12 @@ impl RunController {
         }
     }
 
-    /// Switches between the default picture of the data and the first two columns.
+    /// Switches between the default picture of the data and the first two columns, or between the survival curves
+    /// and the histogram of a single censored column.
     pub fn toggle_projection(&mut self) {
         let plot_data = &self.dataset.plot_data;
+        self.display.prefers_histogram ^=
+            plot_data.get_survival_entry().is_some() && plot_data.projections.len() == 1;
         let alternative = match plot_data.plane() {
             Some(plane) if plot_data.subject != Subject::Measurements => Some(plane),
             Some([0, 1]) => Some([0, 0]),
@@ -336,6 +342,11 @@ impl RunController {
         let hard = self.config.model.has_hard_assignment();
         PlotOptions {
             axes: self.display.axes,
+            survival_entry: self
+                .dataset
+                .plot_data
+                .get_survival_entry()
+                .filter(|_| !self.display.prefers_histogram),
             hard,
             available_size,
             ..self.dataset.plot_data.create_plot_options(model)
