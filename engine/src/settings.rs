@@ -134,7 +134,7 @@ declare_choice! {
     WeightType, "weight type" {
         /// A count of equal rows.
         Frequency = "frequency",
-        /// A relative importance. The weights are rescaled to add up to the number of rows.
+        /// A relative importance. The weights are rescaled to add up to the effective sample size.
         Sampling = "sampling",
     }
 }
@@ -182,13 +182,14 @@ pub struct Settings {
     pub log: Vec<String>,
     /// The degrees of freedom of every Student-t component. By default each estimates its own.
     pub df: Option<f64>,
-    /// One turn of an angle, for the von Mises family. By default 360.
+    /// One turn of an angle, for the von Mises family. By default 360, unless the values could be radians or hours.
     pub period: Option<f64>,
     /// Values at or beyond these limits are censored at them.
     pub censor: Vec<ColumnLimits>,
     /// Values outside these limits were never recorded.
     pub truncate: Vec<ColumnLimits>,
-    /// A column with 1 where the first fitted column is observed, and 0 where it is right-censored.
+    /// A column with 1 where the first fitted column is observed, and 0 where it is right-censored. With other codes,
+    /// `COL=VALUE` names the one that means observed.
     pub event: Option<String>,
     /// A column of upper bounds, for which the first fitted column has the lower ones.
     pub upper: Option<String>,
@@ -238,6 +239,8 @@ impl Settings {
     /// Refuses what is wrong whatever the data.
     #[doc(hidden)]
     pub fn check(&self) -> Result<()> {
+        use FamilyKind::{Bernoulli, Gaussian, Multinomial, Poisson};
+
         if let Some(k @ K(ks)) = &self.k
             && (ks.is_empty() || *ks.start() == 0 || *ks.end() > MAX_COMPONENTS)
         {
@@ -265,7 +268,7 @@ impl Settings {
             (Setting::Period, self.period, 1e-9..=1e15, "a positive number"),
             (Setting::Tolerance, self.tolerance, 0.0..=f64::MAX, "0 or more"),
             (
-                Setting::Prior,
+                Setting::PriorStrength,
                 self.prior.filter(|&strength| strength != 0.0),
                 1e-9..=1e9,
                 "0, or from 1e-9 to 1e9",
@@ -300,7 +303,15 @@ impl Settings {
         }
         let (models_artefacts, as_given) =
             (self.artefacts == Some(Artefacts::Model), "it takes every value as it is");
+        let has_other_family =
+            |families: &[FamilyKind]| self.family.is_some_and(|family| !families.contains(&family));
         let conflicts = [
+            (
+                self.selection.text.is_some() && has_other_family(&[Multinomial, Bernoulli]),
+                Setting::Text,
+                Setting::Family,
+                "documents are multinomial or bernoulli",
+            ),
             (models_artefacts && self.response.is_some(), Setting::Response, Setting::Artefacts, as_given),
             (
                 self.auto_family && self.means.is_some(),
@@ -321,7 +332,10 @@ impl Settings {
                 "documents are no predictors",
             ),
             (
-                is_regression && (self.auto_family || !self.family_groups.is_empty()),
+                is_regression
+                    && (self.auto_family
+                        || !self.family_groups.is_empty()
+                        || has_other_family(&[Gaussian, Poisson, Bernoulli])),
                 Setting::Response,
                 Setting::Family,
                 "a regression has one family: gaussian, poisson or bernoulli",

@@ -52,7 +52,7 @@ pub struct Outputs {
     /// Write a row for each K: the criteria, entropy and class sizes of its best model
     #[arg(long, value_name = "OUT.csv")]
     table: Option<PathBuf>,
-    /// Write each component's means and proportions in the columns that were not fitted
+    /// Write each component's means and proportions in every column
     #[arg(long, value_name = "OUT.csv")]
     describe: Option<PathBuf>,
     #[command(flatten)]

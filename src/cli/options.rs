@@ -54,8 +54,8 @@ pub struct FitOptions {
     /// Values outside the limits were never recorded; either limit may be empty. Repeatable
     #[arg(long, value_name = "[COL=]LOW:HIGH", allow_hyphen_values = true, help_heading = "Data")]
     pub truncate: Vec<ColumnLimits>,
-    /// 1 where the first fitted column is observed, and 0 where it is right-censored
-    #[arg(long, value_name = "COL", help_heading = "Data")]
+    /// 1 where the first fitted column is observed, and 0 where it is right-censored; or the VALUE that means observed
+    #[arg(long, value_name = "COL[=VALUE]", help_heading = "Data")]
     pub event: Option<String>,
     /// Upper bounds, for lower bounds in the first fitted column; an empty bound is open
     #[arg(long, value_name = "COL", help_heading = "Data")]

@@ -65,7 +65,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let write = || to_file_or_stdout(arguments.output.as_deref(), &inputs, write_all);
     // Rows on a terminal are their own sign of progress.
     if arguments.output.is_some() { with_progress(&watch, write) } else { write() }?;
-    print_notes(batches.notes.iter().chain(&predictions.notes));
+    print_notes(batches.notes.iter().chain(&predictions.list_notes()));
     if let Some(truth) = &arguments.truth {
         let theme = Theme { color_depth: ColorDepth::None, ..Theme::detect() };
         _ = io::stderr().write_all(format_evaluation(&evaluation, truth, theme).as_bytes());

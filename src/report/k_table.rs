@@ -85,10 +85,12 @@ pub fn format_k_table_key(rows: &[KTableRow]) -> String {
     let parts = [
         Some("* chosen"),
         rows.iter().any(|row| !row.is_acceptable).then_some("! degenerate"),
-        rows.iter().any(|row| row.is_lower_bound).then_some("~ not converged, so log L is a lower bound"),
+        rows.iter().any(|row| row.is_lower_bound).then_some("~ log L is a lower bound"),
         Some("min n: smallest class"),
         Some("APP: average posterior probability"),
-        rows.iter().any(|row| row.p_value.is_some()).then_some("p: bootstrap test of K-1 against K"),
+        rows.iter()
+            .any(|row| row.p_value.is_some())
+            .then_some("p: bootstrap test of the model with K-1 against one more component"),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join("; ")
 }

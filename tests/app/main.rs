@@ -5,10 +5,12 @@
 #[cfg(unix)]
 mod explorer;
 mod figures;
+mod option_pairs;
 mod outputs;
 mod plan;
 mod predict;
 mod report;
+mod results;
 mod support;
 #[cfg(unix)]
 mod terminal;

@@ -111,7 +111,10 @@ fn the_smoothed_criterion_is_tabulated_and_counts_no_starts() {
     let scratch = Scratch::new();
     scratch.write("data.csv", scratch.stdout("samples faithful"));
     let report = scratch.stdout("fit data.csv --table k.csv");
-    assert_has(&report, &["model smoothed BIC", "1~", "~ not converged", "Stability ", "No seed affects"]);
+    assert_has(
+        &report,
+        &["model smoothed BIC", "1~", "~ log L is a lower bound", "Stability ", "No seed affects"],
+    );
     assert!(!report.contains("ended here") && !report.contains("stable"), "{report}");
     let table = scratch.read("k.csv");
     assert!(table.lines().next().unwrap().ends_with("degenerate,smoothed_bic,lower_bound"));

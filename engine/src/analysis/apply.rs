@@ -1,37 +1,35 @@
 //! A model put to use: on the rows of a table, or to make new ones.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::data::{Features, NumberColumn, ReadingRecord, Table};
+use crate::data::{Features, ReadingRecord, Table};
 use crate::error::Result;
-use crate::family::Scale;
+use crate::family::{FamilyKind, Scale, SupportError};
 use crate::mixture::{GroupSpec, Model, Scores};
 use crate::note::Note;
 use crate::numeric::create_stream;
 use crate::text::{format_count, quote_text};
 
-/// Takes the values that have no logarithm as missing, so that the other columns still score their rows.
-fn mask_nonpositive_values(column: &mut NumberColumn) -> Option<Note> {
-    let count = column.values.iter().filter(|&&value| value <= 0.0).count();
-    (count > 0).then(|| {
-        Arc::make_mut(&mut column.values)
-            .iter_mut()
-            .filter(|value| **value <= 0.0)
-            .for_each(|value| *value = f64::NAN);
-        let (name, rows) = (quote_text(&column.name), format_count(count, "row"));
-        let message = format!(
-            "The model describes the logarithm of {name}, which is not positive in {rows}; taken as missing."
-        );
-        Note::new("outside-model", message)
-    })
+/// For each column that has values outside the model, their rows in ascending order.
+pub type OutsideRows = BTreeMap<String, Vec<usize>>;
+
+/// The note on `count` values of `column` that the model cannot have produced.
+pub fn note_outside_rows(column: &str, count: usize) -> Note {
+    let message = format!(
+        "Column {} has a value that the model cannot have produced in {}, which the other columns alone assign.",
+        quote_text(column),
+        format_count(count, "row")
+    );
+    Note::new("outside-model", message)
 }
 
 impl Model {
     /// The responsibilities and the log-density of each row. Columns are found by name, and missing cells
-    /// are marginalised.
+    /// are marginalised. So is a value outside its family, with a note.
     ///
     /// # Errors
-    /// If the table lacks one of the model's columns, or has a value outside its family.
+    /// If the table lacks one of the model's columns, or one of those holds text in place of numbers.
     pub fn predict(&self, table: &Table) -> Result<Scores> {
         let mut notes = Vec::new();
         let features = self.features_in(table, &mut notes)?;
@@ -43,10 +41,33 @@ impl Model {
     /// The model's columns in a table.
     #[doc(hidden)]
     pub fn features_in(&self, table: &Table, notes: &mut Vec<Note>) -> Result<Vec<Features>> {
+        let (features, outside_rows) = self.read_features(table, notes)?;
+        notes.extend(outside_rows.iter().map(|(column, rows)| note_outside_rows(column, rows.len())));
+        Ok(features)
+    }
+
+    /// [`Self::features_in`], with the values outside the model listed instead of noted. They are missing in the features.
+    #[doc(hidden)]
+    pub fn read_features(
+        &self,
+        table: &Table,
+        notes: &mut Vec<Note>,
+    ) -> Result<(Vec<Features>, OutsideRows)> {
+        let table =
+            &table.open_infinite_bounds(self.product.spec.groups[0].layout.observation.upper.as_ref());
         let reading = self.reading.clone().unwrap_or_else(|| self.infer_reading_record().into());
         let (masked, mut column_notes) = reading.apply(table);
         let names = table.find_positions(self.columns()).flatten().map(|index| &table.columns()[index].name);
         notes.extend(names.filter_map(|name| column_notes.remove(name)).flatten());
+        let binary_groups = self
+            .product
+            .spec
+            .groups
+            .iter()
+            .filter(|group| group.family == FamilyKind::Bernoulli && self.get_vocabulary().is_none());
+        let masked = binary_groups.fold(masked, |table, group| {
+            table.encode_binary_columns(group.layout.get_source_schema().columns())
+        });
         let read_group = |GroupSpec { layout, .. }: &GroupSpec| match &layout.predictors {
             Some(predictors) => self.read_regression(&masked, predictors, notes),
             None => masked.observe_group(masked.conform(&layout.schema, notes)?, &layout.observation, notes),
@@ -54,18 +75,37 @@ impl Model {
         let mut groups: Vec<Features> =
             self.product.spec.list_column_groups().map(read_group).collect::<Result<_>>()?;
         self.product.spec.add_indicators(&mut groups);
-        for (spec, features) in self.product.spec.groups.iter().zip(&mut groups) {
-            if let Features::Numbers(columns) = features {
-                notes.extend(
-                    spec.layout
-                        .log_columns
-                        .iter()
-                        .filter_map(|&index| mask_nonpositive_values(&mut columns[index])),
-                );
+        let mut outside_rows = self.mask_unsupported_values(&mut groups);
+        for column in masked.find_positions(self.columns()).flatten().map(|index| &masked.columns()[index]) {
+            let rows = column.list_infinite_rows();
+            if !rows.is_empty() {
+                outside_rows.entry(column.name.clone()).or_default().extend(rows);
             }
         }
+        outside_rows.values_mut().for_each(|rows| rows.sort_unstable());
         groups.extend(self.read_covariates(&masked, notes)?);
-        Ok(groups)
+        Ok((groups, outside_rows))
+    }
+
+    fn mask_unsupported_values(&self, groups: &mut [Features]) -> OutsideRows {
+        let mut outside_rows = OutsideRows::new();
+        for (group, features) in self.product.groups.iter().zip(groups) {
+            // Each round masks all that one check finds in one column.
+            while let Err(SupportError { column: name, rows, .. }) = group.family.encode_rows(features)
+                && let Features::Numbers(columns) = features
+                && let Some(column) = columns.iter_mut().find(|column| column.name == name)
+            {
+                for values in [&mut column.values]
+                    .into_iter()
+                    .chain(column.bounds.iter_mut().flatten())
+                    .map(Arc::make_mut)
+                {
+                    rows.iter().for_each(|&row| values[row] = f64::NAN);
+                }
+                outside_rows.entry(name).or_default().extend(rows);
+            }
+        }
+        outside_rows
     }
 
     /// Draws a table of the model's columns, then `component`: the number, from 1, of the component behind

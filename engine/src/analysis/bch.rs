@@ -13,7 +13,7 @@ const MAX_CORRECTION: f64 = 100.0;
 pub struct Estimate {
     /// The estimate.
     pub value: f64,
-    /// Its standard error, given the mixture's parameters.
+    /// Its standard error, given the mixture's parameters. NaN for a censored column, whose mean is the model's.
     pub standard_error: f64,
 }
 
@@ -33,7 +33,34 @@ pub struct ClassSums {
     pub errors: PowerSums,
 }
 
+impl PowerSums {
+    /// Σ w (y − `center`)².
+    fn sum_squares_about(&self, center: f64) -> f64 {
+        (self.squares - 2.0 * center * self.sum + center * center * self.weight).max(0.0)
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        self.weight += other.weight;
+        self.sum += other.sum;
+        self.squares += other.squares;
+    }
+
+    pub fn compute_deviation(&self) -> f64 {
+        (self.sum_squares_about(self.sum / self.weight) / self.weight).sqrt()
+    }
+}
+
 impl ClassSums {
+    pub fn merge(&mut self, other: &Self) {
+        self.values.merge(&other.values);
+        self.errors.merge(&other.errors);
+    }
+
+    /// The weighted mean itself, with no correction.
+    pub fn estimate_mean(&self) -> Option<Estimate> {
+        combine_sums([(1.0, self)].into_iter())
+    }
+
     pub fn add_value(&mut self, value: f64, [weight, error_weight]: [f64; 2]) {
         for (sums, weight) in [(&mut self.values, weight), (&mut self.errors, error_weight)] {
             sums.weight += weight;
@@ -74,17 +101,20 @@ impl BchWeights {
     pub fn estimate_means(&self, sums: &[ClassSums]) -> Vec<Option<Estimate>> {
         let mut estimates = vec![None; sums.len()];
         for (weights, &class) in self.inverse.column_iter().zip(&self.classes) {
-            let terms = || weights.iter().zip(self.classes.iter().map(|&assigned| &sums[assigned]));
-            let size: f64 = terms().map(|(weight, own)| weight * own.values.weight).sum();
-            let value = terms().map(|(weight, own)| weight * own.values.sum).sum::<f64>() / size;
-            let sum_residuals =
-                |own: &PowerSums| (own.squares - 2.0 * value * own.sum + value * value * own.weight).max(0.0);
-            let variance: f64 =
-                terms().map(|(weight, own)| weight * weight * sum_residuals(&own.errors)).sum();
-            let standard_error = variance.sqrt() / size;
-            estimates[class] =
-                (size > 0.5 && standard_error.is_finite()).then_some(Estimate { value, standard_error });
+            estimates[class] = combine_sums(
+                weights.iter().copied().zip(self.classes.iter().map(|&assigned| &sums[assigned])),
+            );
         }
         estimates
     }
+}
+
+/// The mean of the rows behind `terms`, each of which multiplies the weights of its rows.
+fn combine_sums<'a>(terms: impl Iterator<Item = (f64, &'a ClassSums)> + Clone) -> Option<Estimate> {
+    let size: f64 = terms.clone().map(|(factor, sums)| factor * sums.values.weight).sum();
+    let value = terms.clone().map(|(factor, sums)| factor * sums.values.sum).sum::<f64>() / size;
+    let variance: f64 =
+        terms.map(|(factor, sums)| factor * factor * sums.errors.sum_squares_about(value)).sum();
+    let standard_error = variance.sqrt() / size;
+    (size > 0.5 && standard_error.is_finite()).then_some(Estimate { value, standard_error })
 }

@@ -2,11 +2,8 @@
 
 use crate::data::{Features, NumberColumn, Predictors, Table};
 use crate::error::{Result, UsageError};
-use crate::family::FamilyKind;
-use crate::family::design::list_separating_terms;
 use crate::mixture::Model;
 use crate::note::Note;
-use crate::text::{format_list, quote_text};
 
 impl Model {
     /// For each row of a table, each component's predicted response and then their mean under the mixing weights.
@@ -56,37 +53,5 @@ impl Model {
             ));
         }
         Ok(Some(Features::Numbers(terms)))
-    }
-
-    /// A note for each logit with a coefficient that grows without bound.
-    pub(super) fn list_separation_notes(&self) -> Vec<Note> {
-        let (product, parameters, mut notes) = (&self.product, self.get_parameters(), Vec::new());
-        let mut add_note = |names: Vec<&str>, subject: String| {
-            let message = format!(
-                "Separation by {}: the log odds of {subject} have no finite estimate. Leave the column out, merge its rare levels, or try a smaller K.",
-                format_list(names.iter().map(|name| quote_text(name)), 6)
-            );
-            notes.extend((!names.is_empty()).then(|| Note::new("separation", message)));
-        };
-        for index in (0..parameters.k()).filter(|&index| parameters.weights[index] > 1e-6) {
-            if let Some(predictors) =
-                product.spec.get_predictors().filter(|_| self.family == FamilyKind::Bernoulli)
-            {
-                let (terms, coefficients) =
-                    (predictors.list_terms(), product.list_coefficients(&parameters, index));
-                add_note(
-                    list_separating_terms(&terms, &coefficients[1..]),
-                    format!("the response in component {}", index + 1),
-                );
-            }
-            if let Some(gating) = &product.gating {
-                let names = list_separating_terms(
-                    &gating.terms,
-                    &gating.compute_contrast(&parameters, index, 0)[1..],
-                );
-                add_note(names, format!("component {} against component 1", index + 1));
-            }
-        }
-        notes
     }
 }

@@ -2,8 +2,12 @@
 
 use super::agreement::Agreement;
 use super::fit::Fit;
+use super::identification::{
+    find_uninformed_entries, list_extrapolation_notes, note_unidentified_classes, note_uninformed_entries,
+};
 use super::notes::list_fit_notes;
 use super::prepared::Analysis;
+use super::separation::find_separation;
 use crate::cluster::MergeTree;
 use crate::em::{Algorithm, EmOptions, EmSolver, Expectation, Fixed, Part, Run, Stop};
 use crate::error::{Error, Result};
@@ -52,7 +56,8 @@ impl Analysis {
     #[doc(hidden)]
     pub fn describe_in_order(&self, result: &SearchResult, order: &[usize]) -> Result<Fit> {
         let (run, solver) = (&result.run, result.run.solver());
-        let model = self.create_model(solver, run.get_parameters().select_components(order));
+        let mut model = self.create_model(solver, run.get_parameters().select_components(order));
+        model.variational_rows = solver.options.is_variational().then_some(solver.data.total_weight);
         let (model, merge_tree) = self.merge_components(model, result, order);
         // Even an interrupted search is described to the end.
         let hard = run_hard_e_step(run, &Watch::default())?;
@@ -61,7 +66,12 @@ impl Analysis {
         let mut notes = self.dataset.notes.clone();
         notes.extend(self.note_family(result));
         notes.extend(list_fit_notes(self, result, &model, order)?);
-        notes.extend(model.list_separation_notes());
+        let (separating_terms, separation_notes) = find_separation(&model, &self.dataset);
+        notes.extend(separation_notes);
+        notes.extend(note_unidentified_classes(&model, &self.dataset, run.parameters()));
+        notes.extend(list_extrapolation_notes(&model, &self.dataset));
+        let uninformed_entries = find_uninformed_entries(&model, &self.dataset);
+        notes.extend(note_uninformed_entries(&model, &uninformed_entries));
         Ok(Fit {
             rows: solver.data.total_weight,
             log_likelihood: run.log_likelihood(),
@@ -85,6 +95,8 @@ impl Analysis {
                 .map(MergeTree::get_verdict),
             merge_tree,
             stability: None,
+            uninformed_entries,
+            separating_terms,
             notes,
             optima: result.optima.clone(),
             tally: result.tally,
@@ -115,7 +127,15 @@ impl Analysis {
                 self.order_components(run).into_iter().map(|index| uncertainty[index].clone()).collect();
         }
         if let Some(replicate_count) = self.settings.test_k {
-            fit.k_test = Some(run_k_test(run, &self.model(run), replicate_count, self.settings.seed, watch)?);
+            self.improve_candidates(&mut fit.candidates, fit.criterion, watch)?;
+            fit.k_test = Some(run_k_test(
+                run,
+                &self.model(run),
+                &fit.candidates,
+                replicate_count,
+                self.settings.seed,
+                watch,
+            )?);
             fit.k_tests = self.test_each_k(&fit.candidates, fit.criterion, fit.k_test.as_slice(), watch)?;
         }
         Ok(())

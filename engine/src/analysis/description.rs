@@ -1,14 +1,16 @@
-//! What the components are: their means and proportions in the columns that were not fitted.
+//! What the components are: the means and proportions of their rows in every column.
 
-use super::bch::{BchWeights, ClassSums, Estimate};
+use super::bch::{BchWeights, ClassSums};
 use super::classification::{Classification, ModalAssignment};
+use super::column_description::{ColumnDescription, convert_level_counts};
+use super::fitted_columns::{describe_fitted_columns, list_row_weights};
 use super::prepared::Analysis;
-use crate::data::{CategoryColumn, Dataset, NumberColumn, Predictors, UNKNOWN};
+use crate::data::{CategoryColumn, Dataset, NumberColumn, Predictors};
 use crate::mixture::Model;
 use crate::numeric::map_parallel;
 use crate::plan::UnfittedColumn;
 
-/// A model's components, as the rows and the other columns of its table show them.
+/// A model's components, as the rows of its table show them.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Description {
@@ -16,24 +18,20 @@ pub struct Description {
     pub classification: Classification,
     /// The columns that were not fitted, the strongest association first.
     pub columns: Vec<ColumnDescription>,
-    /// Whether the estimates are corrected for classification error (BCH). They are not if two components can
-    /// hardly be told apart.
+    /// The fitted columns in the model's order, with each row weighted by its responsibilities.
+    pub fitted_columns: Vec<ColumnDescription>,
+    /// Whether the estimates of `columns` are corrected for classification error (BCH). They are not if two
+    /// components can hardly be told apart.
     pub is_corrected: bool,
 }
 
-/// One column that was not fitted. Its missing cells are left out.
-#[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
-pub struct ColumnDescription {
-    /// The column's name.
-    pub name: String,
-    /// From 0 to 1: Cramér's V or the correlation ratio with the likeliest component, less what chance gives.
-    pub association: f64,
-    /// The levels of a categorical column; empty for a column of numbers.
-    pub levels: Vec<String>,
-    /// For each level its proportion, or else only the mean, in each component and then the noise.
-    /// `None` where a component has no rows with a value.
-    pub estimates: Vec<Vec<Option<Estimate>>>,
+impl Description {
+    /// Every column, fitted or not, the strongest association first.
+    pub fn rank_columns(&self) -> Vec<&ColumnDescription> {
+        let mut columns: Vec<&ColumnDescription> = self.fitted_columns.iter().chain(&self.columns).collect();
+        columns.sort_by(|left, right| right.association.total_cmp(&left.association));
+        columns
+    }
 }
 
 impl Analysis {
@@ -55,6 +53,7 @@ impl Analysis {
         Some(Description {
             classification: assignment.measure_quality(),
             columns,
+            fitted_columns: describe_fitted_columns(model, &self.dataset, &self.table)?,
             is_corrected: describer.weights.is_corrected,
         })
     }
@@ -65,13 +64,14 @@ impl Analysis {
         let (selection, spec) = (&self.settings.selection, &self.solver.family().spec);
         let observations = spec.groups.iter().map(|group| &group.layout.observation);
         let companions = observations.flat_map(|observation| [&observation.event, &observation.upper]);
+        let find_name = |name: &String| Some(self.table.column(self.table.split_event(name).0).ok()?.name);
         let bundled_weights = self.table.sample.and_then(|sample| sample.weights).map(str::to_owned);
 
         let names = companions.chain([&selection.weights, &selection.labels, &bundled_weights]).flatten();
         let mut used_names = self.dataset.list_columns();
         let conditions = spec.get_predictors().into_iter().chain(&spec.covariates);
         used_names.extend(conditions.flat_map(Predictors::list_names));
-        used_names.extend(names.filter_map(|name| Some(self.table.column(name).ok()?.name)));
+        used_names.extend(names.filter_map(find_name));
         self.table.list_unfitted_columns(&used_names)
     }
 }
@@ -81,7 +81,6 @@ struct ColumnDescriber<'a> {
     assignment: &'a ModalAssignment,
     weights: BchWeights,
     class_count: usize,
-    has_sampling_weights: bool,
 }
 
 impl<'a> ColumnDescriber<'a> {
@@ -91,102 +90,33 @@ impl<'a> ColumnDescriber<'a> {
             assignment,
             weights: BchWeights::new(assignment),
             class_count: assignment.responsibility_sums.len(),
-            has_sampling_weights: assignment
-                .rows
-                .iter()
-                .any(|&(row, _)| dataset.get_weight(row).fract() != 0.0),
         }
-    }
-
-    /// The sums in each class of `get_value(row)`, which is NaN for a missing cell.
-    fn sum_by_class(&self, get_value: impl Fn(usize) -> f64) -> Vec<ClassSums> {
-        let mut sums = vec![ClassSums::default(); self.class_count];
-        for &(row, class) in &self.assignment.rows {
-            let (value, weight) = (get_value(row), self.dataset.get_weight(row));
-            if !value.is_nan() {
-                sums[class].add_value(
-                    value,
-                    [weight, if self.has_sampling_weights { weight * weight } else { weight }],
-                );
-            }
-        }
-        sums
     }
 
     fn describe_numbers(&self, column: &NumberColumn) -> ColumnDescription {
         // Sums around one of the values keep their precision in a column far from zero.
         let origin = column.values.iter().copied().find(|value| !value.is_nan()).unwrap_or(0.0);
-        let sums = self.sum_by_class(|row| column.values[row] - origin);
-        let variation = Variation::from_sums(&sums);
-        let explained = variation.between / variation.total - variation.degrees_of_freedom / variation.weight;
-        let mut estimates = self.weights.estimate_means(&sums);
-        estimates.iter_mut().flatten().for_each(|estimate| estimate.value += origin);
-        ColumnDescription {
-            name: column.name.clone(),
-            association: explained.max(0.0).sqrt().min(1.0),
-            levels: Vec::new(),
-            estimates: vec![estimates],
+        let (mut sums, mut low, mut high) = (vec![ClassSums::default(); self.class_count], 0f64, 0f64);
+        for &(row, class) in self.assignment.rows.iter().filter(|&&(row, _)| !column.values[row].is_nan()) {
+            let value = column.values[row] - origin;
+            sums[class].add_value(value, list_row_weights(self.dataset, row, 1.0));
+            (low, high) = (low.min(value), high.max(value));
         }
+        let mut estimates = self.weights.estimate_means(&sums);
+        // The correction has negative weights, so it can overshoot the range of the values.
+        estimates.iter_mut().flatten().for_each(|estimate| estimate.value = estimate.value.clamp(low, high));
+        ColumnDescription::from_numbers(&column.name, origin, [&sums; 2], estimates)
     }
 
     fn describe_categories(&self, column: &CategoryColumn) -> ColumnDescription {
-        let sum_indicator = |level: u32| {
-            self.sum_by_class(|row| {
-                if column.codes[row] == UNKNOWN { f64::NAN } else { f64::from(column.codes[row] == level) }
-            })
-        };
-        let sums: Vec<Vec<ClassSums>> = (0..column.levels.len() as u32).map(sum_indicator).collect();
-        let estimate_proportions = |sums: &Vec<ClassSums>| {
-            let mut estimates = self.weights.estimate_means(sums);
-            // The correction has negative weights, so it can overshoot a proportion near 0 or 1.
-            estimates
-                .iter_mut()
-                .flatten()
-                .for_each(|estimate| estimate.value = estimate.value.clamp(0.0, 1.0));
-            estimates
-        };
-        ColumnDescription {
-            name: column.name.clone(),
-            association: compute_cramers_v(&sums),
-            levels: column.levels.clone(),
-            estimates: sums.iter().map(estimate_proportions).collect(),
+        let mut counts = vec![vec![ClassSums::default(); column.levels.len()]; self.class_count];
+        for &(row, class) in &self.assignment.rows {
+            if let Some(level) = counts[class].get_mut(column.codes[row] as usize) {
+                level.add_value(0.0, list_row_weights(self.dataset, row, 1.0));
+            }
         }
+        let sums = convert_level_counts(&counts);
+        let estimates = sums.iter().map(|level| self.weights.estimate_means(level)).collect();
+        ColumnDescription::from_categories(&column.name, &column.levels, &sums, estimates)
     }
-}
-
-/// The analysis of variance of one variable by class.
-struct Variation {
-    weight: f64,
-    sum: f64,
-    /// The sums of squares between classes and in all.
-    between: f64,
-    total: f64,
-    degrees_of_freedom: f64,
-}
-
-impl Variation {
-    fn from_sums(sums: &[ClassSums]) -> Self {
-        let occupied = || sums.iter().map(|own| own.values).filter(|own| own.weight > 0.0);
-        let (weight, sum): (f64, f64) =
-            (occupied().map(|own| own.weight).sum(), occupied().map(|own| own.sum).sum());
-        let offset = sum * sum / weight;
-        Self {
-            weight,
-            sum,
-            between: occupied().map(|own| own.sum * own.sum / own.weight).sum::<f64>() - offset,
-            total: occupied().map(|own| own.squares).sum::<f64>() - offset,
-            degrees_of_freedom: occupied().count() as f64 - 1.0,
-        }
-    }
-}
-
-/// With the bias correction of Bergsma (2013) in its numerator. `sums` has the indicator of each level.
-fn compute_cramers_v(sums: &[Vec<ClassSums>]) -> f64 {
-    let levels: Vec<Variation> =
-        sums.iter().map(|own| Variation::from_sums(own)).filter(|level| level.sum > 0.0).collect();
-    let [first, _, ..] = &levels[..] else { return 0.0 };
-    let (level_freedom, class_freedom) = (levels.len() as f64 - 1.0, first.degrees_of_freedom);
-    let phi_squared: f64 = levels.iter().map(|level| level.between / level.sum).sum();
-    let excess = phi_squared - level_freedom * class_freedom / first.weight;
-    (excess.max(0.0) / level_freedom.min(class_freedom).max(1.0)).sqrt().min(1.0)
 }

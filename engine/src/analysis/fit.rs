@@ -1,5 +1,7 @@
 //! The result of an analysis.
 
+use std::collections::BTreeSet;
+
 use super::agreement::Agreement;
 use crate::cluster::{MergeTree, Stability, Verdict};
 use crate::em::{Algorithm, Stop};
@@ -49,6 +51,10 @@ pub struct Fit {
     pub merge_tree: Option<MergeTree>,
     /// Whether resamples give the same groups, if a search found them and that is cheap to test.
     pub stability: Option<Stability>,
+    /// Pairs of a component and an entry of its mean that hardly any of its rows observe.
+    pub uninformed_entries: BTreeSet<[usize; 2]>,
+    /// Pairs of a component and a term of the covariates whose odds ratio has no finite estimate.
+    pub separating_terms: BTreeSet<[usize; 2]>,
     /// What to know about the data and the fit.
     pub notes: Vec<Note>,
     /// The distinct ends that were reached with this K and shape, the winner first.

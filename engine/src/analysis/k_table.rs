@@ -10,7 +10,9 @@ use crate::error::Result;
 use crate::family::Shape;
 use crate::mixture::Model;
 use crate::numeric::map_parallel;
-use crate::search::{Candidate, Criterion, KTest, run_k_test};
+use crate::search::{
+    Candidate, Criterion, KTest, SearchConfig, has_tiny_component, run_k_test, search_alternative,
+};
 use crate::watch::Watch;
 
 /// The best model with one K.
@@ -37,7 +39,7 @@ pub struct KTableRow {
     pub icl: f64,
     /// See [`Criterion::Smoothed`]; only if that chose the model.
     pub smoothed: Option<f64>,
-    /// True if the fit was not run to convergence on all the rows, so that log L is a lower bound.
+    /// True if log L is a lower bound: the fit was not run to convergence on all the rows, or a higher one is known.
     pub is_lower_bound: bool,
     /// How cleanly it assigns the rows.
     pub classification: Classification,
@@ -63,6 +65,19 @@ impl Analysis {
         tests: &[KTest],
     ) -> Vec<KTableRow> {
         let sabic_penalty = ((self.solver.data.total_weight + 2.0) / 24.0).ln();
+        let best = list_best_by_k(candidates, criterion);
+        // One component fewer, or the test's own search, shows that the same model has a higher log L.
+        let is_exceeded = |candidate: &Candidate| {
+            let smaller = best
+                .iter()
+                .filter(|other| other.k < candidate.k && other.shape == candidate.shape && other.sound);
+            let get_gain = |other: &Candidate| {
+                tests.iter().find(|test| test.k == other.k).map_or(0.0, |test| test.statistic / 2.0)
+            };
+            smaller
+                .map(|other| other.log_likelihood + get_gain(other))
+                .any(|value| value > candidate.log_likelihood + SearchConfig::get().same_objective)
+        };
         let create_row = |candidate: &Candidate| {
             let Candidate { k, parameters, log_likelihood, aic, bic, icl, .. } = *candidate;
             let has_covariance_type = candidate.product.any(|properties| properties.has_covariance_type);
@@ -77,14 +92,70 @@ impl Analysis {
                 sabic: parameters as f64 * sabic_penalty - 2.0 * log_likelihood,
                 icl,
                 smoothed: candidate.smoothed,
-                is_lower_bound: candidate.is_lower_bound,
+                is_lower_bound: candidate.is_lower_bound || is_exceeded(candidate),
                 classification: ModalAssignment::new(&create_candidate_model(candidate), &self.dataset)?
                     .measure_quality(),
                 p_value: tests.iter().find(|test| test.k + 1 == k).map(|test| test.p_value),
                 is_acceptable: candidate.is_acceptable(),
             })
         };
-        map_parallel(list_best_by_k(candidates, criterion), create_row).into_iter().flatten().collect()
+        map_parallel(best.clone(), create_row).into_iter().flatten().collect()
+    }
+
+    fn create_candidate_run(&self, candidate: &Candidate, watch: &Watch) -> Result<Run> {
+        let solver = if Arc::ptr_eq(&self.solver.data.family, &candidate.product) {
+            self.solver.clone()
+        } else {
+            self.with_spec(candidate.product.spec.clone())?.solver
+        };
+        Run::new(&solver.with_shape(candidate.shape), &candidate.fitted_parameters, watch)
+    }
+
+    /// Replaces each candidate by any better fit that the test of one component fewer finds, so that the table of K
+    /// agrees with the tests. The winner stays first.
+    pub(super) fn improve_candidates(
+        &self,
+        candidates: &mut [Candidate],
+        criterion: Criterion,
+        watch: &Watch,
+    ) -> Result<()> {
+        for k in 1..candidates.iter().map(|candidate| candidate.k).max().unwrap_or(0) {
+            let Some(null) = list_best_by_k(candidates, criterion)
+                .into_iter()
+                .find(|candidate| candidate.k == k && candidate.sound)
+            else {
+                continue;
+            };
+            let is_alternative = |other: &Candidate| {
+                (other.k, other.shape) == (k + 1, null.shape) && other.product == null.product
+            };
+            let Some(index) = candidates.iter().position(is_alternative).filter(|&index| index > 0) else {
+                continue;
+            };
+            let Some(run) = search_alternative(
+                &self.create_candidate_run(null, watch)?,
+                candidates,
+                self.settings.seed,
+                watch,
+            )?
+            else {
+                continue;
+            };
+            let Candidate { smoothed, score_offset, log_likelihood, .. } = candidates[index];
+            let improved = Candidate {
+                smoothed,
+                score_offset,
+                ..Candidate::from_run(&run, true, !has_tiny_component(&run), watch)?
+            };
+            if improved.log_likelihood > log_likelihood
+                && improved.is_acceptable()
+                && improved.compare(&candidates[0], criterion).is_gt()
+            {
+                candidates[index] = improved;
+            }
+        }
+        candidates.get_mut(1..).unwrap_or_default().sort_by(|left, right| left.compare(right, criterion));
+        Ok(())
     }
 
     /// Tests the best candidate with each K but the largest against one more component, if the settings ask for
@@ -103,13 +174,15 @@ impl Analysis {
             if let Some(known) = known_tests.iter().find(|test| test.k == candidate.k) {
                 return Ok(*known);
             }
-            let solver = if Arc::ptr_eq(&self.solver.data.family, &candidate.product) {
-                self.solver.with_shape(candidate.shape)
-            } else {
-                self.with_spec(candidate.product.spec.clone())?.solver.with_shape(candidate.shape)
-            };
-            let run = Run::new(&solver, &candidate.fitted_parameters, watch)?;
-            run_k_test(&run, &create_candidate_model(candidate), replicate_count, self.settings.seed, watch)
+            let run = self.create_candidate_run(candidate, watch)?;
+            run_k_test(
+                &run,
+                &create_candidate_model(candidate),
+                candidates,
+                replicate_count,
+                self.settings.seed,
+                watch,
+            )
         };
         // A degenerate fit is no null hypothesis to draw tables from.
         best[..best.len().saturating_sub(1)].iter().filter(|own| own.sound).map(test_candidate).collect()

@@ -42,12 +42,20 @@ pub fn list_fit_notes(
                 .to_data_units(data.profiles[group].columns[column].find_nearest_tie(mean));
             // Twelve digits undo the rounding of a logarithm.
             let value = format!("{value:.11e}").parse().unwrap_or(value) + 0.0;
-            let (number, rows, name) =
-                (number(component), rows(component), quote_text(&model.get_entry_name(entry)));
+            let (dataset, number, name) =
+                (&analysis.dataset, number(component), quote_text(&model.get_entry_name(entry)));
+            let values =
+                dataset.groups[group].number_columns().get(column).map_or(&[][..], |column| &column.values);
+            let tied_rows =
+                (0..values.len()).filter(|&row| (values[row] - value).abs() <= 1e-11 * value.abs());
+            let count: f64 = tied_rows
+                .map(|row| if dataset.has_sampling_weights { 1.0 } else { dataset.get_weight(row) })
+                .sum();
+            let rows = format_count(count.round() as usize, "row");
             Note::new(
                 "collapsed",
                 format!(
-                    "Component {number} is a point mass: {rows} with {name} = {value}. Its width is only the data's resolution."
+                    "Component {number} is a point mass on the {rows} with {name} = {value}. Its width is only the data's resolution."
                 ),
             )
         }

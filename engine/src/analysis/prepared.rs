@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::families::{apply_logarithms, list_family_options};
-use super::resolve::{prepare_training_data, resolve_options, resolve_space};
+use super::resolve::{prepare_training_data, remove_faded_components, resolve_options, resolve_space};
 use super::typed_start::{create_typed_start, validate_typed_start};
 use crate::data::{Dataset, Table};
 use crate::em::{EmSolver, Run, Stopping, TrainingData};
@@ -42,10 +42,12 @@ impl Analysis {
     pub fn new(table: &Table, settings: &Settings) -> Result<Self> {
         settings.check()?;
         validate_typed_start(settings)?;
-        let (dataset, mut spec, plan) = select_dataset(table, settings)?;
+        let (ref settings, faded_note) = remove_faded_components(settings);
+        let (mut dataset, mut spec, plan) = select_dataset(table, settings)?;
+        dataset.notes.extend(faded_note);
         apply_logarithms(table, &dataset, &mut spec, &settings.log)?;
         let plan = Arc::new(plan);
-        let data = prepare_training_data(table, &dataset, spec)?;
+        let data = prepare_training_data(table, &dataset, spec, settings)?;
         let Some(means) = &settings.means else {
             return Ok(Self { plan, ..Self::from_data(table, settings, dataset, Arc::new(data))? });
         };
@@ -99,7 +101,7 @@ impl Analysis {
 
     /// This analysis with another family for its columns.
     pub(super) fn with_spec(&self, spec: ModelSpec) -> Result<Self> {
-        let data = prepare_training_data(&self.table, &self.dataset, spec)?;
+        let data = prepare_training_data(&self.table, &self.dataset, spec, &self.settings)?;
         let covariance = self.settings.covariance.filter(|_| data.family.get_covariance_dimension() > 0);
         let settings = Settings { covariance, ..self.settings.clone() };
         Ok(Self {

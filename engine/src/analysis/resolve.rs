@@ -1,10 +1,11 @@
 //! From settings and a table to the rows, the method and the models to choose among.
 
-use crate::data::{Dataset, Table};
-use crate::em::{Algorithm, EmOptions, TrainingData};
-use crate::error::{InputError, Result, Setting, UsageError, remedy};
-use crate::family::Shape;
-use crate::mixture::{ModelSpec, ProductFamily};
+use crate::data::{ColumnLimits, Dataset, Features, Limits, Table};
+use crate::em::{Algorithm, EmOptions, TrainingData, list_active_components};
+use crate::error::{Error, InputError, Result, Setting, UsageError, remedy};
+use crate::family::{FamilyKind, INSIDE_TRUNCATION, Shape, SupportError};
+use crate::mixture::{Model, ModelSpec, ProductFamily, RowError};
+use crate::note::Note;
 use crate::search::{Criterion, SearchConfig};
 use crate::select::ModelSpace;
 use crate::settings::{Clusters, Covariance, K, Settings};
@@ -15,10 +16,75 @@ const DEFAULT_COMPONENTS: usize = 9;
 /// ...and more while the criterion improves, up to this many.
 const MAX_CHOSEN_COMPONENTS: usize = 100;
 
-pub fn prepare_training_data(table: &Table, dataset: &Dataset, spec: ModelSpec) -> Result<TrainingData> {
-    let family =
-        ProductFamily::new(spec).map_err(|reason| UsageError::unsupported(Setting::Family, reason))?;
-    let data = TrainingData::new(dataset, family).map_err(|error| error.locate(table))?;
+/// `settings` with a start that lacks the components which variational Bayes left at their prior. Any other
+/// algorithm would shrink each of them onto a row.
+pub fn remove_faded_components(settings: &Settings) -> (Settings, Option<Note>) {
+    let reduce = |start: &Model| {
+        let parameters = start.get_parameters();
+        let active = list_active_components(&parameters.weights, start.variational_rows?);
+        let is_reduced = (1..parameters.k()).contains(&active.len())
+            && settings.algorithm != Some(Algorithm::Variational)
+            && start.labels.is_empty();
+        is_reduced
+            .then(|| start.with_parameters(parameters.select_components(&active).normalize_weights(1.0)))
+    };
+    let Some((start, reduced)) =
+        settings.start.as_ref().and_then(|start| Some((start.mixture.k(), reduce(start)?)))
+    else {
+        return (settings.clone(), None);
+    };
+    let message = format!(
+        "Left out the {} of the variational start that had no rows.",
+        format_count(start - reduced.mixture.k(), "component")
+    );
+    let k = settings.k.clone().filter(|k| *k != start.into());
+    (Settings { start: Some(reduced), k, ..settings.clone() }, Some(Note::new("faded", message)))
+}
+
+/// `error` with the change to `settings` that avoids it.
+fn explain_support_error(error: &RowError, table: &Table, dataset: &Dataset, settings: &Settings) -> Error {
+    let SupportError { column, value, expected, .. } = &error.cause;
+    let is_named = settings.family_groups.iter().any(|group| group.family == error.family);
+    let gaussian =
+        (Setting::Family, if is_named { format!("gaussian:{column}") } else { "gaussian".to_owned() });
+    let values =
+        dataset.groups.iter().flat_map(Features::number_columns).filter(|other| other.name == *column);
+    let (min, max) =
+        (values.flat_map(|column| column.values.iter()).filter(|&&other| other != 0.0 && other != 1.0))
+            .fold((1f64, 0f64), |(min, max), &other| (min.min(other), max.max(other)));
+    let is_beta = error.family == FamilyKind::Beta;
+    let is_at_edge = (*value == 0.0 || *value == 1.0)
+        && error.family.is_continuous()
+        && min > 0.0
+        && (!is_beta || max < 1.0);
+    error.to_input_error(table).with_remedy(match () {
+        () if *expected == INSIDE_TRUNCATION => remedy!["widen the limits with ", Setting::Truncate],
+        () if value.abs() > 1e100 => remedy!["try other units"],
+        () if settings.start.is_some() => remedy!["leave out ", Setting::Start],
+        () if is_at_edge => {
+            let limits = Limits { low: Some(min / 2.0), high: is_beta.then_some(max.midpoint(1.0)) };
+            let column = (dataset.list_columns().len() > 1).then(|| column.clone());
+            remedy![
+                "if it is rounded, pass ",
+                (Setting::Censor, ColumnLimits { column, limits }),
+                ", or else fit with ",
+                gaussian,
+                " instead"
+            ]
+        }
+        () => remedy!["fit with ", gaussian, " instead"],
+    })
+}
+
+pub fn prepare_training_data(
+    table: &Table,
+    dataset: &Dataset,
+    spec: ModelSpec,
+    settings: &Settings,
+) -> Result<TrainingData> {
+    let family = ProductFamily::new(spec).map_err(UsageError::invalid_request)?;
+    let data = TrainingData::new(dataset, family)
+        .map_err(|error| explain_support_error(&error, table, dataset, settings))?;
     if data.len() == 0 {
         return Err(InputError::unusable_data("no row has both a value and a weight above zero")
             .with_remedy(remedy!["check ", Setting::Weights]));
@@ -123,7 +189,15 @@ pub fn resolve_space(
     };
     let criterion = settings.criterion.unwrap_or(default_criterion);
     let is_factor_only = settings.covariance == Some(Covariance::Factor);
-    Ok(ModelSpace { ks, max_k, shape, families: Vec::new(), is_factor_only, criterion })
+    Ok(ModelSpace {
+        ks,
+        max_k,
+        shape,
+        families: Vec::new(),
+        is_factor_only,
+        criterion,
+        has_default_iterations: settings.max_iterations.is_none() && settings.tolerance.is_none(),
+    })
 }
 
 /// The largest K whose covariances are within the limit, or an error if that is under `min_k`.

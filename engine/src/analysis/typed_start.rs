@@ -61,7 +61,7 @@ pub fn create_typed_start(
     if family.count_entries() != 1 {
         let reason = format!(
             "a typed start is for one column of numbers, and the model has {}",
-            format_count(family.columns.len(), "column")
+            format_count(family.columns.len(), &format!("{} column", family.spec.format_families()))
         );
         return Err(UsageError::unsupported(Setting::Means, reason)
             .with_remedy("choose one column, or start from a model file"));

@@ -5,9 +5,7 @@ use crate::em::Run;
 use crate::error::Result;
 use crate::mixture::MixtureParameters;
 use crate::numeric::{compute_adjusted_rand_index, create_stream, try_map_parallel};
-use crate::search::{
-    Init, Initializer, MultistartSearch, SearchBudget, SearchConfig, SearchOptions, resample_rows,
-};
+use crate::search::{Init, Initializer, MultistartSearch, SearchBudget, SearchConfig, SearchOptions};
 use crate::watch::Watch;
 
 /// How well the groups of refitted resamples agree with the fit's.
@@ -47,7 +45,7 @@ pub fn assess_stability(
     let original = assign_rows(run.get_parameters(), clusters);
     let compare_replicate = |replicate: usize| {
         let stream = 9 << 32 | replicate as u64;
-        let resampled = solver.with_data(resample_rows(data, &mut create_stream(seed, stream)));
+        let resampled = solver.with_data(data.resample_rows(&mut create_stream(seed, stream)));
         let options = SearchOptions {
             init: (!data.is_text).then_some(Init::KMeans),
             starts: None,

@@ -31,6 +31,10 @@ pub enum Cell {
         is_inclusive: bool,
     },
     Missing,
+    /// `Inf` or `-Inf`, which only a bound can use.
+    Infinite {
+        is_positive: bool,
+    },
     /// Like `1,234`, when nothing says which mark is the decimal one.
     Ambiguous,
     Word,
@@ -46,6 +50,10 @@ impl Cell {
         }
         if is_missing_number(text) {
             return Self::Missing;
+        }
+        let unsigned = text.strip_prefix(['+', '-', '−']).unwrap_or(text);
+        if ["inf", "infinity", "∞"].iter().any(|spelling| unsigned.eq_ignore_ascii_case(spelling)) {
+            return Self::Infinite { is_positive: !text.starts_with(['-', '−']) };
         }
         if let Some((side, is_inclusive, rest)) = split_comparison(text) {
             return match Self::read_number(rest, decimal) {
@@ -66,8 +74,12 @@ impl Cell {
         }
     }
 
+    pub fn is_finite(self) -> bool {
+        self.is_numeric() && !matches!(self, Self::Infinite { .. })
+    }
+
     pub fn is_numeric(self) -> bool {
-        matches!(self, Self::Number(_) | Self::Censored { .. } | Self::Ambiguous)
+        matches!(self, Self::Number(_) | Self::Censored { .. } | Self::Infinite { .. } | Self::Ambiguous)
     }
 }
 
@@ -249,19 +261,9 @@ mod tests {
 
     #[test]
     fn what_is_not_a_number_is_never_read_as_one() {
-        for text in [
-            "14.6 9",
-            "1.2.3",
-            "inf",
-            "1e999",
-            "<=50K",
-            "<<1",
-            "2024-03-01",
-            "01.02.2024",
-            "1,2,3",
-            "3d6",
-            "--1",
-        ] {
+        for text in
+            ["14.6 9", "1.2.3", "1e999", "<=50K", "<<1", "2024-03-01", "01.02.2024", "1,2,3", "3d6", "--1"]
+        {
             assert_eq!(Cell::read(text, None), Cell::Word, "{text}");
         }
         for text in ["", "NA", "nan", "***", "---", ".", "#N/A", "None"] {

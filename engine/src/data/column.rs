@@ -103,7 +103,7 @@ impl Column {
         let is_numeric = |rows: &mut dyn Iterator<Item = usize>, word_count: usize| {
             let values = rows.map(|row| self.read_cell(row)).filter(|cell| cell.is_numeric());
             let (count, has_exact_value) = values.fold((0, false), |(count, any), cell| {
-                (count + 1, any || !matches!(cell, Cell::Censored { .. }))
+                (count + 1, any || !matches!(cell, Cell::Censored { .. } | Cell::Infinite { .. }))
             });
             // Limits and words with no exact value between them are categories: `<30`, `>30`, `never`.
             count > 0 && count >= word_count && (has_exact_value || word_count == 0)
@@ -192,6 +192,14 @@ impl Column {
     pub(crate) fn invalid_cells(&self) -> impl ExactSizeIterator<Item = (usize, &str)> + Clone {
         static NONE: SparseTexts = SparseTexts::EMPTY;
         if let Store::Numbers { details, .. } = &self.store { details.invalid.iter() } else { NONE.iter() }
+    }
+
+    /// The rows of a column of numbers that hold `Inf` or `-Inf`.
+    pub(crate) fn list_infinite_rows(&self) -> Vec<usize> {
+        self.invalid_cells()
+            .map(|(row, _)| row)
+            .filter(|&row| matches!(self.read_cell(row), Cell::Infinite { .. }))
+            .collect()
     }
 
     /// Whether the source declares that the column names or groups rows, and so measures nothing.

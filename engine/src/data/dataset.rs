@@ -251,6 +251,8 @@ pub struct Dataset {
     pub groups: Vec<Features>,
     /// A finite count of at least zero for each row.
     pub weights: Option<Numbers>,
+    /// Whether each weight belongs to one sampled row, instead of counting equal rows.
+    pub has_sampling_weights: bool,
     /// Known classes, which the fit uses.
     pub labels: Option<CategoryColumn>,
     /// Classes to compare the fit with, which it never sees.
@@ -270,6 +272,7 @@ impl Dataset {
         Self {
             groups,
             weights: None,
+            has_sampling_weights: false,
             labels: None,
             truth: None,
             notes: Vec::new(),

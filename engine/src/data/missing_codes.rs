@@ -138,7 +138,9 @@ fn mask_codes(column: &Column, codes: &[String]) -> Column {
         .filter(|cell| cell.is_numeric())
         .collect();
     let is_code = |row: usize| match column.read_cell(row) {
-        Cell::Word | Cell::Missing => codes.iter().any(|code| code.trim() == column.cell(row).trim()),
+        Cell::Word | Cell::Missing | Cell::Infinite { .. } => {
+            codes.iter().any(|code| code.trim() == column.cell(row).trim())
+        }
         cell => numbers.contains(&cell),
     };
     if !(0..column.rows()).any(is_code) {

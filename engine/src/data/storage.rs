@@ -99,7 +99,7 @@ impl Cells {
                     Cell::Censored { side, limit, is_inclusive } => {
                         details.censored.push(CensoredCell { row, side, limit, is_inclusive });
                     }
-                    Cell::Word | Cell::Ambiguous => details.invalid.push(row, text),
+                    Cell::Word | Cell::Ambiguous | Cell::Infinite { .. } => details.invalid.push(row, text),
                 }
             }
         }
@@ -109,7 +109,7 @@ impl Cells {
     pub fn push_exact(&mut self, text: &str, cell: Cell, decimal: Option<Decimal>) {
         self.push(text, cell);
         if let Self::Numbers { values, details } = self
-            && !matches!(cell, Cell::Word | Cell::Ambiguous)
+            && !matches!(cell, Cell::Word | Cell::Ambiguous | Cell::Infinite { .. })
         {
             let row = values.len() - 1;
             details.spellings.set_text(row, &with_decimal_point(text, decimal), values[row]);

@@ -25,11 +25,14 @@ const CHUNK_ROWS: usize = 16_384;
 const CHUNKS_PER_ROUND: usize = 16;
 
 type Key = [u64; 2];
+/// Σw and Σw².
+type WeightSums = (f64, f64);
 
 /// Representative rows, and the weight that each stands for.
 pub struct DistinctRows {
     pub rows: Vec<u32>,
     pub weights: Vec<f64>,
+    squared_weights: Vec<f64>,
 }
 
 impl DistinctRows {
@@ -70,12 +73,18 @@ impl DistinctRows {
         order.par_sort_unstable_by(|&a, &b| compact.compare_rows(a, b).then(label_of(a).cmp(&label_of(b))));
         sort_by_neighbourhood(&compact, &mut order);
         compact.group_by_pattern(&mut order);
-        let (rows, weights) = order.iter().map(|&index| merged[index as usize]).unzip();
-        Some(Self { rows, weights })
+        let (rows, (weights, squared_weights)) = order.iter().map(|&index| merged[index as usize]).unzip();
+        Some(Self { rows, weights, squared_weights })
+    }
+
+    /// For each distinct row, the weight of one of the rows that it stands for: Σw² / Σw.
+    pub fn list_draw_weights(&self) -> Vec<f64> {
+        let pairs = self.squared_weights.iter().zip(&self.weights);
+        pairs.map(|(squares, sum)| (squares / sum).max(f64::MIN_POSITIVE)).collect()
     }
 }
 
-/// The first row and the total weight of each key, unless there are more than `max_key_count` keys.
+/// The first row and the weight sums of each key, unless there are more than `max_key_count` keys.
 ///
 /// Keys are partitioned into tables small enough to stay in cache. Each table takes its rows in order, so the
 /// number of threads changes no sum.
@@ -84,9 +93,9 @@ fn merge(
     key: impl Fn(usize) -> Option<Key> + Sync,
     weight: impl Fn(u32) -> f64 + Sync,
     max_key_count: usize,
-) -> Option<Vec<(u32, f64)>> {
+) -> Option<Vec<(u32, WeightSums)>> {
     let count = (rows / CHUNK_ROWS).next_power_of_two().min(64);
-    let mut tables: Vec<HashMap<Key, (u32, f64)>> = vec![HashMap::default(); count];
+    let mut tables: Vec<HashMap<Key, (u32, WeightSums)>> = vec![HashMap::default(); count];
     let partition_chunk = |start: usize| {
         let mut buckets = vec![Vec::new(); count];
         for row in start..rows.min(start + CHUNK_ROWS) {
@@ -102,7 +111,8 @@ fn merge(
         let partitions: Vec<Vec<Vec<(Key, u32)>>> = starts.map(partition_chunk).collect();
         tables.par_iter_mut().enumerate().for_each(|(index, table)| {
             for &(key, row) in partitions.iter().flat_map(|buckets| &buckets[index]) {
-                table.entry(key).or_insert((row, 0.0)).1 += weight(row);
+                let (sums, weight) = (&mut table.entry(key).or_insert((row, (0.0, 0.0))).1, weight(row));
+                *sums = (sums.0 + weight, sums.1 + weight * weight);
             }
         });
         if tables.iter().map(HashMap::len).sum::<usize>() > max_key_count {

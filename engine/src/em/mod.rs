@@ -28,3 +28,4 @@ pub use solver::EmSolver;
 pub use stopping::{Stop, Stopping};
 pub use training_data::TrainingData;
 pub use truncated::{RoundsEnd, TruncatedRun};
+pub use variational::list_active_components;

@@ -176,13 +176,15 @@ impl EmOptions {
     fn validate_variational(&self, family: &ProductFamily) -> Result<()> {
         let is_gaussian = family.groups.len() == 1
             && family.all(|own| own.has_covariance_type && own.has_prior && own.has_exact_m_step);
+        if self.is_variational() && !is_gaussian {
+            let reason = format!(
+                "variational Bayes needs exact gaussian measurements alone, and this is a {} model",
+                describe_model(family)
+            );
+            return Err(UsageError::unsupported(Setting::Algorithm, reason).with_remedy("leave it out"));
+        }
         let is_supported_shape = [Shape::FULL, Shape::DIAGONAL].contains(&self.shape);
         let requirements = [
-            (
-                is_gaussian,
-                Setting::Family,
-                "variational Bayes needs Gaussian components, with no response or censoring",
-            ),
             (is_supported_shape, Setting::Covariance, "variational Bayes has full or diagonal covariances"),
             (family.gating.is_none(), Setting::Covariates, "variational Bayes has constant mixing weights"),
             (!self.has_noise, Setting::Noise, "variational Bayes has no noise component"),
@@ -190,12 +192,16 @@ impl EmOptions {
         ];
         let violation = requirements.into_iter().find(|requirement| self.is_variational() && !requirement.0);
         violation.map_or(Ok(()), |(_, setting, reason)| {
-            Err(UsageError::conflict(Setting::Algorithm, setting, reason).into())
+            Err(UsageError::conflict(Setting::Algorithm, setting, reason).with_remedy("leave one out"))
         })
     }
 
     fn validate_covariates(&self, family: &ProductFamily, k: usize) -> Result<()> {
         let Some(gating) = &family.gating else { return Ok(()) };
+        if gating.count_parameters(k) > 2000 {
+            let reason = format!("with K={k} they give the weights more than 2,000 slopes");
+            return Err(UsageError::unsupported(Setting::Covariates, reason).with_remedy("leave some out"));
+        }
         let requirements = [
             (self.algorithm != Algorithm::KMeans, Setting::Algorithm, "k-means has equal weights"),
             (
@@ -204,15 +210,10 @@ impl EmOptions {
                 "the weights differ from row to row",
             ),
             (!self.has_noise, Setting::Noise, "the noise component has a constant weight"),
-            (
-                gating.count_parameters(k) <= 2000,
-                Setting::K,
-                "together they give the weights more than 2,000 slopes",
-            ),
         ];
         let violation = requirements.into_iter().find(|requirement| !requirement.0);
         violation.map_or(Ok(()), |(_, setting, reason)| {
-            Err(UsageError::conflict(Setting::Covariates, setting, reason).into())
+            Err(UsageError::conflict(Setting::Covariates, setting, reason).with_remedy("leave one out"))
         })
     }
 
@@ -239,26 +240,27 @@ impl EmOptions {
         }
         let refuse_fixed = |reason: String| Err(UsageError::unsupported(Setting::Fixed, reason).into());
         let try_hard = || remedy!["try ", (Setting::Algorithm, Algorithm::Hard)];
-        let is_incomplete = family.spec.groups.iter().any(|group| group.layout.is_incomplete());
-        let name = format!(
-            "{}{}",
-            if is_incomplete { "censored or truncated " } else { "" },
-            family.spec.format_families()
-        );
+        let name = describe_model(family);
         let is_kmeans = self.algorithm == Algorithm::KMeans;
         let fixed_dispersion_count = self.fixed.count_fixed(Part::Covariance, k);
         if let Some(index) = self.fixed.0.iter().filter_map(|fixed| fixed.1).find(|&index| index >= k) {
             refuse_fixed(format!("component {} cannot be fixed, since K is {k}", index + 1))
         } else if (is_kmeans || self.has_noise) && family.spec.find_point_mass_group().is_some() {
             let setting = if is_kmeans { Setting::Algorithm } else { Setting::Noise };
-            Err(UsageError::unsupported(setting, "the model has point masses")
-                .with_remedy(remedy!["fit it with ", (Setting::Artefacts, "ignore")]))
+            Err(UsageError::unsupported(setting, "the model has point masses").with_remedy(remedy![
+                "leave it out, or fit the model again with ",
+                (Setting::Artefacts, "ignore")
+            ]))
         } else if is_kmeans && !family.all(|own| own.has_covariance_type && own.has_exact_m_step) {
-            let reason = format!("k-means needs Gaussian components, and the family is {name}");
+            let reason =
+                format!("k-means needs exact gaussian measurements alone, and this is a {name} model");
             Err(UsageError::unsupported(Setting::Algorithm, reason).with_remedy(try_hard()))
         } else if self.has_noise && !family.all(|own| own.allows_noise) {
-            let reason = format!("it needs gaussian, lognormal or t measurements, and the family is {name}");
-            Err(UsageError::unsupported(Setting::Noise, reason).with_remedy("try one more component instead"))
+            let reason = format!(
+                "it needs exact gaussian, lognormal or t measurements alone, and this is a {name} model"
+            );
+            Err(UsageError::unsupported(Setting::Noise, reason)
+                .with_remedy("leave it out, and try one more component"))
         } else if self.has_noise && is_kmeans {
             Err(UsageError::conflict(Setting::Noise, Setting::Algorithm, "k-means has no noise component")
                 .with_remedy(try_hard()))
@@ -266,7 +268,7 @@ impl EmOptions {
             Err(UsageError::unsupported(Setting::Prior, format!("this {name} model has no conjugate prior"))
                 .into())
         } else if fixed_dispersion_count > 0 && !family.any(|own| own.has_dispersion) {
-            refuse_fixed(format!("the {name} family has no covariances to fix"))
+            refuse_fixed(format!("a {name} model has no covariances to fix"))
         } else if (1..k).contains(&fixed_dispersion_count) && !self.shape().is_independent() {
             refuse_fixed(format!(
                 "{} covariances depend on each other, so fix all of them or none",
@@ -276,4 +278,12 @@ impl EmOptions {
             Ok(())
         }
     }
+}
+
+/// The families with what restricts them, as in `censored or truncated gaussian` or `poisson regression`.
+fn describe_model(family: &ProductFamily) -> String {
+    let is_incomplete = family.spec.groups.iter().any(|group| group.layout.is_incomplete());
+    let prefix = if is_incomplete { "censored or truncated " } else { "" };
+    let suffix = if family.spec.get_predictors().is_some() { " regression" } else { "" };
+    format!("{prefix}{}{suffix}", family.spec.format_families())
 }

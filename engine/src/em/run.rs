@@ -22,6 +22,9 @@ const MAX_BACKTRACK_COUNT: i32 = 10;
 
 /// A decrease under this is the noise of an ill-conditioned covariance, a tenth of the default tolerance.
 const NEGLIGIBLE_DECREASE: f64 = 1e-6;
+/// While two components are within this many standard deviations, the default tolerance is multiplied by the factor.
+const SADDLE_SEPARATION: f64 = 0.1;
+const SADDLE_TOLERANCE_FACTOR: f64 = 1e-3;
 
 /// What an iteration did, judged by the objective as it was computed.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -249,8 +252,8 @@ impl Run {
     pub fn stop(&self) -> Option<Stop> {
         if self.has_failed() {
             Some(Stop::Failed)
-        } else if self.remaining_gain() < self.solver.stopping.tolerance {
-            Some(if self.has_identical_components() { Stop::Stationary } else { Stop::Converged })
+        } else if self.is_within_tolerance() {
+            Some(if self.has_close_components(1e-10) { Stop::Stationary } else { Stop::Converged })
         } else if self.is_on_plateau {
             Some(Stop::Plateau)
         } else {
@@ -268,10 +271,20 @@ impl Run {
         }
     }
 
+    /// Two close components are near a saddle point, which EM leaves too slowly for the default tolerance to notice.
+    fn is_within_tolerance(&self) -> bool {
+        let (gain, Stopping { tolerance, allows_plateau: is_default, .. }) =
+            (self.remaining_gain(), self.solver.stopping);
+        gain < tolerance
+            && (gain < SADDLE_TOLERANCE_FACTOR * tolerance
+                || !is_default
+                || !self.has_close_components(SADDLE_SEPARATION))
+    }
+
     /// Identical components get identical updates, so their symmetry stops the run whatever the curvature.
-    fn has_identical_components(&self) -> bool {
+    fn has_close_components(&self, max_separation: f64) -> bool {
         let is_occupied = |index: usize| self.get_counts()[index] > 0.0 && !self.is_faded(index);
-        let pairs = self.solver.family().list_close_pairs(self.get_parameters(), 1e-10);
+        let pairs = self.solver.family().list_close_pairs(self.get_parameters(), max_separation);
         !self.solver.data.has_labels() && pairs.into_iter().any(|pair| pair.into_iter().all(is_occupied))
     }
 

@@ -10,7 +10,7 @@ use super::distinct::{DistinctRows, sort_by_neighbourhood};
 use crate::data::{Dataset, Features, Numbers, UNKNOWN};
 use crate::family::{Block, Cost, Profile, RowCost, Rows, Shape, select};
 use crate::mixture::{MixtureDensities, MixtureParameters, ProductFamily, RowError, RowSet, Scores};
-use crate::numeric::{SeededRng, sample_evenly};
+use crate::numeric::{SeededRng, WeightedIndex, sample_evenly};
 
 /// Encoded rows with their weights and labels. An *index* runs from 0 to [`Self::len`], and is not the row of
 /// the table: equal rows are merged, and the rest reordered.
@@ -29,6 +29,8 @@ pub struct TrainingData {
     /// The row at each index, when a large table is read out of order rather than copied.
     pub(super) order: Option<Arc<Vec<u32>>>,
     pub(super) weights: Option<Numbers>,
+    /// With sampling weights, the weight of one of the sampled rows at each index: Σw² / Σw.
+    pub(super) draw_weights: Option<Numbers>,
     pub(super) labels: Option<Arc<Vec<u32>>>,
     /// The number of known classes.
     pub(super) class_count: usize,
@@ -45,6 +47,7 @@ impl TrainingData {
         let mut weights = dataset.weights.clone();
         let mut labels = dataset.labels.as_ref().map(|labels| labels.codes.clone());
         let is_used = |row: usize| dataset.is_fitted(row);
+        let mut draw_weights = weights.clone().filter(|_| dataset.has_sampling_weights);
         let mut order = None;
         if let Some(distinct) = DistinctRows::find(
             &rows,
@@ -53,6 +56,7 @@ impl TrainingData {
             labels.as_deref().map(Vec::as_slice),
         ) {
             rows = rows.select(&distinct.rows);
+            draw_weights = draw_weights.map(|_| Arc::new(distinct.list_draw_weights()));
             labels = labels.map(|labels| select(&labels, &distinct.rows));
             weights =
                 distinct.weights.iter().any(|&weight| weight != 1.0).then(|| Arc::new(distinct.weights));
@@ -73,6 +77,7 @@ impl TrainingData {
         );
         if let Some(order) = &order {
             weights = weights.map(|weights| select(&weights, order));
+            draw_weights = draw_weights.map(|weights| select(&weights, order));
             labels = labels.map(|labels| select(&labels, order));
         }
         let data = Self {
@@ -88,6 +93,7 @@ impl TrainingData {
             rows,
             order,
             weights,
+            draw_weights,
             labels,
         };
         Ok(data.with_weight_totals().with_measured_costs())
@@ -161,7 +167,14 @@ impl TrainingData {
     pub fn limit_weight(&self, max_weight: f64) -> Self {
         let factor = max_weight / self.total_weight;
         if factor < 1.0 {
-            self.with_weights(self.list_weights().map(|weight| factor * weight).collect())
+            let draw_weights = self
+                .draw_weights
+                .as_ref()
+                .map(|weights| Arc::new(weights.iter().map(|weight| factor * weight).collect()));
+            Self {
+                draw_weights,
+                ..self.with_weights(self.list_weights().map(|weight| factor * weight).collect())
+            }
         } else {
             self.clone()
         }
@@ -193,12 +206,35 @@ impl TrainingData {
         Self { total_weight: sum_powers(1), total_squared_weight: sum_powers(2), ..self }
     }
 
+    /// With sampling weights, the same rows with the squares of their weights.
+    pub fn with_squared_weights(&self) -> Option<Self> {
+        let pairs = self.list_weights().zip(self.draw_weights.as_ref()?.iter());
+        Some(self.with_weights(pairs.map(|(weight, draw_weight)| weight * draw_weight).collect()))
+    }
+
+    /// The rows with the weights of one bootstrap resample. A row that is drawn keeps its sampling weight.
+    pub fn resample_rows(&self, rng: &mut SeededRng) -> Self {
+        let get_draw_weight = |index: usize| self.draw_weights.as_ref().map_or(1.0, |weights| weights[index]);
+        let row_counts = (0..self.len()).map(|index| self.get_weight(index) / get_draw_weight(index));
+        let draw_count = row_counts.clone().sum::<f64>().round().max(1.0) as u64;
+        let mut weights = vec![0.0; self.len()];
+        if row_counts.clone().all(|count| count == 1.0) {
+            for index in (0..draw_count).map(|_| rng.random_range(0..self.len())) {
+                weights[index] += get_draw_weight(index);
+            }
+        } else {
+            let add_draws = |index: usize, count: f64| weights[index] = count * get_draw_weight(index);
+            WeightedIndex::new(row_counts).sample_counts(draw_count, rng, add_draws);
+        }
+        self.with_weights(weights)
+    }
+
     /// A copy of some indices, each with a new weight.
     pub fn select_rows(&self, selected: &[(usize, f64)]) -> Self {
         let indices: Vec<u32> = selected.iter().map(|&(index, _)| index as u32).collect();
         let rows: Vec<u32> = selected.iter().map(|&(index, _)| self.get_row(index)).collect();
         let labels = self.labels.as_ref().map(|labels| select(labels, &indices));
-        Self { rows: self.rows.select(&rows), order: None, labels, ..self.clone() }
+        Self { rows: self.rows.select(&rows), order: None, draw_weights: None, labels, ..self.clone() }
             .with_weights(selected.iter().map(|&(_, weight)| weight).collect())
     }
 

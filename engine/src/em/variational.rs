@@ -25,6 +25,18 @@ pub struct VariationalPosterior<'a> {
     wishart_size: usize,
 }
 
+/// The components that have not faded, given the `weights` of a fit to `row_count` rows.
+pub fn list_active_components(weights: &[f64], row_count: f64) -> Vec<usize> {
+    let counts = list_counts(weights, row_count);
+    (0..weights.len()).filter(|&index| counts[index] >= MIN_ACTIVE_ROWS).collect()
+}
+
+/// The inverse of [`update_weights`].
+fn list_counts(weights: &[f64], row_count: f64) -> Vec<f64> {
+    let concentration = (weights.len() as f64).recip();
+    weights.iter().map(|weight| (weight * (row_count + 1.0) - concentration).max(0.0)).collect()
+}
+
 /// Sets the weights to E[πₖ] for these expected counts.
 pub fn update_weights(counts: &[f64], weights: &mut [f64]) {
     let (concentration, total) = ((counts.len() as f64).recip(), counts.iter().sum::<f64>() + 1.0);
@@ -38,13 +50,11 @@ impl<'a> VariationalPosterior<'a> {
         total_weight: f64,
         is_diagonal: bool,
     ) -> Self {
-        let (concentration, dimension) = ((parameters.k() as f64).recip(), family.count_entries());
-        let counts =
-            parameters.weights.iter().map(|weight| (weight * (total_weight + 1.0) - concentration).max(0.0));
+        let dimension = family.count_entries();
         Self {
             family,
             parameters,
-            counts: counts.collect(),
+            counts: list_counts(&parameters.weights, total_weight),
             dimension,
             wishart_size: if is_diagonal { 1 } else { dimension },
         }

@@ -62,6 +62,7 @@ declare_settings! {
     Tolerance = "tolerance",
     MaxIterations = "max_iterations",
     Prior = "prior",
+    PriorStrength = "prior",
     Fixed = "fixed",
     Noise = "noise",
     Bootstrap = "bootstrap",

@@ -37,15 +37,6 @@ pub fn restore_coefficients(terms: &[Term], standardized: &[f64]) -> Vec<f64> {
     coefficients
 }
 
-/// The terms whose log odds ratio is so large that the likelihood has in effect no maximum. Runs stop at about
-/// 12 for an indicator that separates the rows, and at over 11 for a standard deviation of any other term.
-pub fn list_separating_terms<'a>(terms: &'a [Term], slopes: &[f64]) -> Vec<&'a str> {
-    let get_effect =
-        |term: &Term, slope: f64| slope.abs() * if term.is_indicator() { 1.0 } else { term.deviation };
-    let separating = terms.iter().zip(slopes).filter(|&(term, &slope)| get_effect(term, slope) > 8.0);
-    separating.map(|(term, _)| term.name.as_str()).collect()
-}
-
 /// The standardised design matrix of a block, with the intercept's column first.
 pub struct DesignBlock<'a> {
     terms: &'a [Term],

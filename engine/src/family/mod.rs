@@ -32,5 +32,6 @@ pub use profile::Profile;
 pub use registry::FamilyKind;
 pub use rows::{Block, RowCost, Rows, fill_missing, select, select_sparse};
 pub use shape::{Shape, Sharing};
+pub use support::INSIDE_TRUNCATION;
 pub use support::SupportError;
 pub use traits::{Constraints, Cost, NamedParameter, Prior, SinglePrecisionBlock};

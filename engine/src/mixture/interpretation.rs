@@ -65,12 +65,20 @@ impl Model {
             }
             best.into_iter().map(|(_, index)| index).collect()
         };
-        // Two standard deviations around each component; further out, a change concerns hardly any row.
+        // Three standard deviations around each component; further out, a change concerns hardly any row.
         let list_nearby =
-            |own: Moments| (-16..=16).map(move |step| own.mean[0] + own.deviation(0) * f64::from(step) / 8.0);
+            |own: Moments| (-24..=24).map(move |step| own.mean[0] + own.deviation(0) * f64::from(step) / 8.0);
         let mut points: Vec<f64> =
             self.list_moments().into_iter().filter(|own| own.weight > 0.0).flat_map(list_nearby).collect();
         points.sort_by(f64::total_cmp);
+        let log_densities = self.product.evaluate_density(
+            &parameters,
+            0,
+            (&[(0, 1.0)], 0.0),
+            &Vec::from_iter(points.iter().copied().map(round)),
+        );
+        let supported = points.iter().zip(log_densities).filter(|(_, log_density)| log_density.is_finite());
+        let points: Vec<f64> = supported.map(|(&point, _)| point).collect();
         let owners = find_likeliest(&points);
         let mut cut_offs = Vec::new();
         for (ends, owners) in points.windows(2).zip(owners.windows(2)) {

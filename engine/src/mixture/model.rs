@@ -29,6 +29,8 @@ pub struct Model {
     pub labels: Vec<String>,
     /// How the fitted cells were interpreted, if the model file says.
     pub(crate) reading: Option<Arc<ReadingRecord>>,
+    /// The rows of the variational fit that this is the result of, from which its faded components follow.
+    pub(crate) variational_rows: Option<f64>,
     /// The components of each cluster, if any were merged.
     pub(super) clusters: Option<Vec<Vec<usize>>>,
 }
@@ -44,6 +46,7 @@ impl Model {
             stored_parameters: parameters,
             labels: Vec::new(),
             reading: None,
+            variational_rows: None,
             clusters: None,
         }
     }

@@ -11,7 +11,7 @@ use super::row_set::RowSet;
 use super::spec::ModelSpec;
 use super::summary::{Component, Mixture, Noise};
 use crate::data::{Features, Schema, Table, parse_point_masses};
-use crate::error::{Error, InputError, Setting, remedy};
+use crate::error::{Error, InputError};
 use crate::family::{
     AnyFamily, FamilyKind, GroupLayout, NamedParameter, Properties, Rows, Scale, Shape, SupportError,
     evaluate_normal_density,
@@ -40,20 +40,20 @@ pub struct RowError {
 }
 
 impl RowError {
-    /// The error for users, with the row's line in `table`.
+    /// The error for users, with the first row's line in `table`.
+    #[doc(hidden)]
     pub fn locate(self, table: &Table) -> Error {
-        let SupportError { column, row, value, expected } = self.cause;
-        let error = InputError::OutsideSupport {
-            column,
-            location: table.place(row),
+        self.to_input_error(table).into()
+    }
+
+    pub(crate) fn to_input_error(&self, table: &Table) -> InputError {
+        let SupportError { ref column, ref rows, value, expected } = self.cause;
+        InputError::OutsideSupport {
+            column: column.clone(),
+            location: table.place(rows[0]),
             value,
             family: self.family.name(),
             expected,
-        };
-        match self.family {
-            _ if value.abs() > 1e140 => error.with_remedy("try other units"),
-            FamilyKind::Gaussian | FamilyKind::StudentT => error.into(),
-            _ => error.with_remedy(remedy!["fit with ", (Setting::Family, FamilyKind::Gaussian)]),
         }
     }
 }
@@ -264,18 +264,31 @@ impl ProductFamily {
     }
 
     /// EM works on the weights of the truncated components, and users see those before truncation. A `power` of
-    /// 1 converts theirs to EM's, and −1 converts back.
+    /// 1 converts theirs to EM's, and −1 converts back. Weights with covariates are those of the recorded rows
+    /// throughout, since the covariates of the other rows are unknown.
     pub fn convert_truncated_weights(&self, parameters: &MixtureParameters, power: i32) -> MixtureParameters {
-        let mut converted = parameters.clone();
-        if self.spec.groups.iter().all(|group| group.layout.observation.truncation.is_none()) {
-            return converted;
+        if self.gating.is_some() {
+            parameters.clone()
+        } else {
+            self.scale_by_retained_fractions(parameters, power)
+        }
+    }
+
+    pub(crate) fn scale_by_retained_fractions(
+        &self,
+        parameters: &MixtureParameters,
+        power: i32,
+    ) -> MixtureParameters {
+        let mut scaled = parameters.clone();
+        if !self.spec.is_truncated() {
+            return scaled;
         }
         for (group, own) in self.groups.iter().zip(&parameters.groups) {
-            for (index, weight) in converted.weights.iter_mut().enumerate() {
+            for (index, weight) in scaled.weights.iter_mut().enumerate() {
                 *weight *= group.family.compute_retained_fraction((own, index)).powi(power);
             }
         }
-        converted.normalize_weights(1.0)
+        scaled.normalize_weights(1.0)
     }
 
     /// For each column with point masses: its entry, the entry of its first mass, and the masses.

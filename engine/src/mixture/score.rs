@@ -134,8 +134,12 @@ impl Model {
             let row = (0..column.values.len()).find(|&row| column.get_interval(row).is_some()).unwrap_or(0);
             let expected =
                 "exact values where a column is not independent of the others, and this one is censored";
-            let cause =
-                SupportError { column: column.name.clone(), row, value: column.values[row], expected };
+            let cause = SupportError {
+                column: column.name.clone(),
+                rows: vec![row],
+                value: column.values[row],
+                expected,
+            };
             first_error.get_or_insert(RowError { family: group.family, cause });
         }
         let (Some(spec), Some(error)) = (spec, first_error) else { return Ok(None) };
@@ -145,7 +149,7 @@ impl Model {
     pub(super) fn encode_listed_rows(&self, features: &[Features], rows: &[u32]) -> Result<RowSet, RowError> {
         let selected: Vec<Features> = features.iter().map(|group| select_features(group, rows)).collect();
         self.product.encode_rows(&selected).map_err(|mut error| {
-            error.cause.row = rows[error.cause.row] as usize;
+            error.cause.rows.iter_mut().for_each(|row| *row = rows[*row] as usize);
             error
         })
     }
@@ -197,7 +201,7 @@ impl Model {
 
     /// The listed rows with each missing cell at its conditional mean, in the data's units and laid out as a
     /// component's mean is. A missing category gets the probability of each of its levels. Only the entries of
-    /// missing cells have a meaning.
+    /// missing cells have a meaning, and one whose mean overflows is NaN.
     #[doc(hidden)]
     pub fn impute(&self, features: &[Features], rows: &[usize]) -> Result<Vec<Vec<f64>>, RowError> {
         if let Some(model) = self.adapt_to_intervals(features)? {
@@ -248,13 +252,16 @@ impl Model {
                         *sine += fraction * (values[entry] * radians).sin();
                         *cosine += fraction * (values[entry] * radians).cos();
                     }
-                    sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += fraction * value);
+                    if fraction > 0.0 {
+                        sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += fraction * value);
+                    }
                 }
             }
             for (means, resultants) in means.iter_mut().zip(resultants) {
                 for ([sine, cosine], &(entry, radians)) in resultants.into_iter().zip(&angles) {
                     means[entry] = f64::atan2(sine, cosine).rem_euclid(TAU) / radians;
                 }
+                means.iter_mut().filter(|mean| mean.is_infinite()).for_each(|mean| *mean = f64::NAN);
             }
             means
         };

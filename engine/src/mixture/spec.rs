@@ -88,6 +88,10 @@ impl ModelSpec {
         self.groups.iter().flat_map(GroupSpec::list_log_columns).collect()
     }
 
+    pub fn is_truncated(&self) -> bool {
+        self.groups.iter().any(|group| group.layout.observation.truncation.is_some())
+    }
+
     pub fn is_smoothed(&self) -> bool {
         self.groups.iter().any(|group| !group.layout.smoothing.is_empty())
     }

@@ -7,9 +7,11 @@ use std::sync::Arc;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::keys::{LATEST_FORMAT, ModelKeys, check_distinct};
 use crate::data::{Predictors, Schema};
+use crate::em::Algorithm;
 use crate::error::{Error, InputError, Result};
 use crate::family::{GroupParameters, Keys, Shape, check_range, read_key, read_numbers};
 use crate::mixture::{MAX_COMPONENTS, MixtureParameters, Model, ModelSpec, ProductFamily};
@@ -66,10 +68,12 @@ fn parse(text: &str) -> Checked<Model> {
     #[serde(expecting = "a JSON object")]
     struct Header {
         format: u64,
+        #[serde(default)]
+        fit: Value,
     }
     let broken =
         |error| format!("it is not a model file ({error}); make one with emscope fit DATA -o MODEL.json");
-    let Header { format } = serde_json::from_str(text).map_err(broken)?;
+    let Header { format, fit } = serde_json::from_str(text).map_err(broken)?;
     require(
         format <= LATEST_FORMAT,
         format!("its format is {format}, newer than this emscope's {LATEST_FORMAT}; upgrade emscope"),
@@ -118,7 +122,12 @@ fn parse(text: &str) -> Checked<Model> {
     if (total - 1.0).abs() > 1e-12 {
         parameters = parameters.normalize_weights(1.0);
     }
-    let mut parameters = product.convert_truncated_weights(&parameters, 1);
+    // Before format 3, weights with covariates were also those before truncation.
+    let mut parameters = if format < 3 {
+        product.scale_by_retained_fractions(&parameters, 1)
+    } else {
+        product.convert_truncated_weights(&parameters, 1)
+    };
     if let Some(gating) = &product.gating {
         require(parameters.noise_ranges.is_none(), "it cannot have both noise and covariates")?;
         let read_logit = |(index, own): (usize, &Keys)| {
@@ -136,6 +145,8 @@ fn parse(text: &str) -> Checked<Model> {
     let mut model = Model::new(product, shape, MixtureParameters { classes, ..parameters });
     model.labels = labels;
     model.reading = keys.reading.map(Arc::new);
+    model.variational_rows =
+        fit.get("rows").and_then(Value::as_f64).filter(|_| fit["algorithm"] == Algorithm::Variational.name());
     let Some(clusters) = keys.clusters else { return Ok(model) };
     let mut numbers = clusters.concat();
     numbers.sort_unstable();

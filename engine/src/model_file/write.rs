@@ -46,8 +46,13 @@ impl Model {
             && self.response().is_none()
             && FORMAT_1_FAMILIES.contains(&specs[0].family)
             && specs[0].layout.observation == Default::default();
-        let has_log_columns = !self.product.spec.list_log_columns().is_empty();
-        let format = if has_log_columns {
+        let is_format_3 = !self.product.spec.list_log_columns().is_empty()
+            || (covariates.is_some() && self.product.spec.is_truncated())
+            || specs
+                .iter()
+                .filter_map(|spec| spec.layout.observation.event.as_ref())
+                .any(|event| event.contains('='));
+        let format = if is_format_3 {
             3
         } else if is_format_1 {
             1
@@ -116,6 +121,7 @@ impl Fit {
         for (index, uncertainty) in self.uncertainty.iter().enumerate() {
             let coefficient_count = self.model.response().map_or(0, |_| self.model.product.count_entries());
             add_uncertainty(&mut file["components"][index], uncertainty, coefficient_count);
+            self.add_parameter_uncertainty(&mut file["components"][index], index, coefficient_count);
         }
         file["fit"] = self.summarize();
         file["optima"] = (self.optima.iter())
@@ -135,12 +141,40 @@ impl Fit {
                     "covariance": own.product.any(|properties| properties.has_covariance_type).then(|| own.shape.name()), "log_likelihood": own.log_likelihood,
                     "parameters": own.parameters, "bic": own.bic, "aic": own.aic, "icl": own.icl,
                     "smoothed": own.smoothed,
-                    "log": Some(own.product.spec.list_log_columns()).filter(|names| !names.is_empty()), "sound": own.sound,
+                    "log": Some(own.product.spec.list_log_columns()).filter(|names| !names.is_empty()), "lower_bound": own.is_lower_bound.then_some(true),
+                    "sound": own.sound,
                     "eligible": (!own.eligible).then_some(false),
                 }))
             })
             .collect();
         format_json(&file)
+    }
+
+    /// Adds `NAME_se` and `NAME_interval` beside each parameter that is no moment or coefficient, such as a shape.
+    fn add_parameter_uncertainty(&self, component: &mut Value, index: usize, coefficient_count: usize) {
+        let (groups, parameters) = (&self.model.product.groups, self.model.get_parameters());
+        let mut intervals = self.uncertainty[index].parameters.iter();
+        for (number, group) in groups.iter().enumerate() {
+            let keys = if groups.len() > 1 { &mut component["groups"][number] } else { &mut *component };
+            let listed = group
+                .family
+                .list_parameters((&parameters.groups[number], index))
+                .into_iter()
+                .zip(&mut intervals);
+            for (parameter, interval) in
+                listed.skip(coefficient_count).filter(|(parameter, _)| !parameter.is_moment())
+            {
+                for (suffix, value) in [
+                    ("se", json!(interval.standard_error)),
+                    ("interval", json!([interval.low, interval.high])),
+                ] {
+                    match &mut keys[format!("{}_{suffix}", parameter.name)] {
+                        Value::Array(values) => values.push(value),
+                        slot => *slot = if parameter.entry.is_some() { json!([value]) } else { value },
+                    }
+                }
+            }
+        }
     }
 
     fn summarize(&self) -> Value {

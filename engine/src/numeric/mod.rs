@@ -2,6 +2,7 @@
 
 mod assignment;
 mod covariance;
+mod eigen;
 mod low_rank;
 mod moments;
 mod newton;
@@ -11,9 +12,11 @@ mod rand_index;
 mod real;
 mod sampling;
 pub mod simd;
+pub mod tails;
 
 pub use assignment::solve_assignment;
 pub use covariance::{CovarianceMatrix, dot_product};
+pub use eigen::{decompose_covariance, rotate_both_sides, rotate_columns};
 pub use low_rank::{LowRankMatrix, read_low_rank_entry};
 pub use moments::{Moments, measure_separation};
 pub use newton::{Coordinates, QuadraticModel};

@@ -14,7 +14,7 @@ use crate::data::{
     ColumnLimits, Dataset, Features, Kind, NumberColumn, Observation, Selection, Table, UNKNOWN,
 };
 use crate::em::Algorithm;
-use crate::error::{Result, Setting, UsageError, remedy};
+use crate::error::{InputError, Result, Setting, UsageError, remedy};
 use crate::family::{FamilyKind, GroupLayout};
 use crate::mixture::{GroupSpec, Model, ModelSpec};
 use crate::note::Note;
@@ -48,8 +48,21 @@ pub fn select_dataset(table: &Table, settings: &Settings) -> Result<(Dataset, Mo
     };
     let bundled_upper =
         table.sample.and_then(|sample| sample.upper).filter(|_| is_as_bundled).map(str::to_owned);
-    let companions = [find_name(&settings.event)?, find_name(&settings.upper)?.or(bundled_upper)];
-    companions.iter().flatten().for_each(|name| plan.set_role(name, Role::Bounds, GIVEN));
+    let (event, event_value) = settings.event.as_deref().map(|event| table.split_event(event)).unzip();
+    let (event, upper) =
+        (find_name(&event.map(str::to_owned))?, find_name(&settings.upper)?.or(bundled_upper));
+    if let Some((name, value)) = event.as_ref().zip(event_value.flatten()) {
+        table.check_event_code(&table.column(name)?, value)?;
+    }
+    event.iter().chain(&upper).for_each(|name| plan.set_role(name, Role::Bounds, GIVEN));
+    let start_upper = settings
+        .start
+        .as_ref()
+        .and_then(|start| start.product.spec.groups[0].layout.observation.upper.as_ref());
+    let table = &table.open_infinite_bounds(upper.as_ref().or(start_upper));
+    let event =
+        event.map(|name| event_value.flatten().map_or(name.clone(), |value| format!("{name}={value}")));
+    let companions = [event, upper];
     let mut builder = GroupBuilder { table, settings, family, named_groups: Vec::new(), companions };
     let request = ColumnRequest { excluded: &excluded, start: settings.start.as_ref(), ..Default::default() };
     let (mut dataset, mut spec) = match &settings.start {
@@ -78,10 +91,34 @@ pub fn select_dataset(table: &Table, settings: &Settings) -> Result<(Dataset, Mo
                 Setting::Family,
                 format!("only the {family} family has it"),
             )
-            .into());
+            .with_remedy(remedy!["leave it out, or try ", (Setting::Family, family)]));
         }
     }
+    if settings.period.is_none() && settings.start.is_none() {
+        check_degrees(&dataset, &spec)?;
+    }
     Ok((dataset, spec, plan))
+}
+
+/// Refuses to take angles as degrees if they all lie within one turn of radians or of hours.
+fn check_degrees(dataset: &Dataset, spec: &ModelSpec) -> Result<()> {
+    let groups =
+        spec.groups.iter().zip(&dataset.groups).filter(|(group, _)| group.family == FamilyKind::VonMises);
+    let mut columns = groups.flat_map(|(_, features)| features.number_columns());
+    let ambiguous =
+        columns.find(|column| column.values.iter().all(|value| value.is_nan() || value.abs() <= 24.0));
+    ambiguous.map_or(Ok(()), |column| {
+        Err(InputError::invalid_column(&column.name, "has no angle over 24, so its unit is ambiguous")
+            .with_remedy(remedy![
+                "pass ",
+                (Setting::Period, "6.2831853"),
+                " for radians, ",
+                (Setting::Period, 24),
+                " for hours or ",
+                (Setting::Period, 360),
+                " for degrees"
+            ]))
+    })
 }
 
 struct GroupBuilder<'a> {
@@ -91,7 +128,7 @@ struct GroupBuilder<'a> {
     family: Option<FamilyKind>,
     /// The settings' groups, with the exact names of their columns.
     named_groups: Vec<(FamilyKind, Vec<String>)>,
-    /// The exact names of the columns of events and of upper bounds.
+    /// The exact names of the columns of events, with any `=VALUE`, and of upper bounds.
     companions: [Option<String>; 2],
 }
 

@@ -192,7 +192,7 @@ fn convert_columns(
         columns.iter().find(|column| (0..column.rows()).all(|row| column.cell(row).is_empty()))
     {
         return Err(InputError::invalid_column(&empty.name, "is empty")
-            .with_remedy(remedy!["leave it out of ", Setting::Columns]));
+            .with_remedy(remedy!["choose other columns with ", Setting::Columns]));
     }
     let has_binary_categories = request.has_binary_categories && columns.len() > 1;
     let (categories, numbers): (Vec<Column>, Vec<Column>) = columns.into_iter().partition(|column| {

@@ -77,3 +77,5 @@ pub const MAX_RESIDUAL_FRACTION: f64 = 0.01;
 pub const MAX_RESIDUAL_DEVIATIONS: f64 = 6.0;
 /// The relative error that storage as text and floating-point arithmetic leave in equal quantities.
 pub const ARITHMETIC_TOLERANCE: f64 = 1e-9;
+/// Sampling weights are refused if they leave fewer effective rows than this, and under one row in this many.
+pub const MIN_EFFECTIVE_ROWS: f64 = 10.0;

@@ -1,24 +1,16 @@
-//! The bootstrap: how far the estimates would move with other rows, and whether one more component is real.
+//! The bootstrap: how far the estimates would move with other rows.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use rand::RngExt;
-
-use super::init::Initializer;
-use super::move_generator::MoveGenerator;
-use super::multistart::{MultistartSearch, SearchBudget};
-use super::result::SearchOptions;
-use super::trial::{NO_PRUNING, Trial};
-use crate::data::Dataset;
-use crate::em::{EmSolver, Run, Stopping, TrainingData};
-use crate::error::{InputError, Result, Setting, UsageError, remedy};
+use crate::em::{Run, Stopping};
+use crate::error::{Result, Setting, UsageError, remedy};
 use crate::family::Scale;
 use crate::mixture::{CutOff, MixtureParameters, Model};
-use crate::numeric::{SeededRng, WeightedIndex, create_stream, mix_seed, solve_assignment, try_map_parallel};
+use crate::numeric::{create_stream, solve_assignment, try_map_parallel};
 use crate::watch::Watch;
 
 /// The most numbers in all the replicates of a model, or in one drawn table.
-const MAX_NUMBERS: f64 = 1e8;
+pub(super) const MAX_NUMBERS: f64 = 1e8;
 
 /// The spread of one estimate over the replicates.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -64,7 +56,7 @@ pub struct Uncertainty {
 }
 
 /// Runs numbered replicates in parallel, with progress.
-fn run_replicates<T: Send>(
+pub(super) fn run_replicates<T: Send>(
     what: &str,
     count: usize,
     watch: &Watch,
@@ -138,7 +130,7 @@ pub fn run_bootstrap(
         |parameters| Model::new(data.family.clone(), run.solver().options.shape(), parameters).cut_offs();
     let cut_offs = list_cut_offs(fitted.clone());
     let replicates = run_replicates("bootstrap", replicate_count, watch, |number| {
-        let resample = resample_rows(data, &mut create_stream(seed, 3 << 32 | number));
+        let resample = data.resample_rows(&mut create_stream(seed, 3 << 32 | number));
         let mut refit = Run::new(&solver.with_data(resample), fitted, watch)?;
         refit.finish(watch)?;
         let order = match_components(run, refit.get_parameters());
@@ -184,18 +176,6 @@ pub fn run_bootstrap(
     Ok(((0..fitted.k()).map(summarize).collect(), intervals.collect()))
 }
 
-/// The rows with the weights of one bootstrap resample.
-pub fn resample_rows(data: &TrainingData, rng: &mut SeededRng) -> TrainingData {
-    let (mut counts, row_count) = (vec![0.0; data.len()], data.total_weight.round().max(1.0) as u64);
-    if data.list_weights().all(|weight| weight == 1.0) {
-        (0..row_count).for_each(|_| counts[rng.random_range(0..data.len())] += 1.0);
-    } else {
-        WeightedIndex::new(data.list_weights())
-            .sample_counts(row_count, rng, |index, count| counts[index] = count);
-    }
-    data.with_weights(counts)
-}
-
 /// The spread of the cut-off between the same two components, if at least half of the replicates have one.
 fn summarize_cut_off(cut_off: &CutOff, replicates: &[Vec<CutOff>]) -> Option<Interval> {
     let find_value = |replicate: &Vec<CutOff>| {
@@ -215,81 +195,4 @@ fn match_components(run: &Run, other: &MixtureParameters) -> Vec<usize> {
     let costs: Vec<Vec<f64>> =
         (0..run.k()).map(|i| (0..other.k()).map(|j| compute_cost(i, j)).collect()).collect();
     solve_assignment(&costs).into_iter().flatten().collect()
-}
-
-/// The bootstrap likelihood-ratio test of K components against K + 1 (McLachlan, 1987).
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct KTest {
-    /// The K of the null hypothesis.
-    pub k: usize,
-    /// Twice what one more component gains in log L.
-    pub statistic: f64,
-    /// The tables that were drawn from the fitted model.
-    pub replicates: usize,
-    /// The fraction of those and the real one in which it gained as much.
-    pub p_value: f64,
-}
-
-/// Tests a fit, which is `model`, against one with one more component.
-pub fn run_k_test(run: &Run, model: &Model, replicates: usize, seed: u64, watch: &Watch) -> Result<KTest> {
-    let (solver, k) = (run.solver(), run.k());
-    if solver.data.total_weight * solver.data.get_cells_per_row().max(1.0) > MAX_NUMBERS {
-        let reason = format!(
-            "it would draw tables of {:.0} rows, past the limit of 100 million cells",
-            solver.data.total_weight
-        );
-        return Err(UsageError::unsupported(Setting::TestK, reason).with_remedy("test a sample"));
-    }
-    let statistic = compute_likelihood_ratio(solver, run.get_parameters(), seed, watch)?;
-    let drawn = run_replicates("test of K", replicates, watch, |index| {
-        let (mut features, _) = model.sample_features(
-            solver.data.total_weight.round() as usize,
-            &mut create_stream(seed, 4 << 32 | index),
-        );
-        if model.product.spec.groups.iter().any(|group| group.layout.has_intervals) {
-            model.censor_samples(&mut features);
-        }
-        let data = TrainingData::new(&Dataset::new(features), model.product.clone()).map_err(|error| {
-            InputError::unusable_data(format!(
-                "the model draws {}, which its family cannot fit",
-                error.cause.value
-            ))
-        })?;
-        if data.len() == 0 {
-            return Err(
-                InputError::unusable_data("the model draws only empty rows, so K cannot be tested").into()
-            );
-        }
-        compute_likelihood_ratio(
-            &solver.with_data(data),
-            run.get_parameters(),
-            mix_seed(seed, index + 1),
-            watch,
-        )
-    })?;
-    let as_large = drawn.iter().filter(|&&ratio| ratio >= statistic - 1e-6).count();
-    Ok(KTest { k, statistic, replicates, p_value: (as_large + 1) as f64 / (replicates + 1) as f64 })
-}
-
-/// The real table and the drawn ones get the same light search, or the test would favour the real one.
-fn compute_likelihood_ratio(
-    solver: &EmSolver,
-    start: &MixtureParameters,
-    seed: u64,
-    watch: &Watch,
-) -> Result<f64> {
-    let null = Trial::run_from(solver, start, NO_PRUNING, watch)?.run;
-    let additions =
-        MoveGenerator::new(&null, &mut create_stream(seed, 6)).propose_additions(1, seed, watch)?;
-    let mut search = MultistartSearch::new(
-        Initializer::new(solver),
-        start.k() + 1,
-        &SearchOptions { seed, ..SearchOptions::default() },
-    );
-    let quiet = watch.quiet();
-    search
-        .run_given_starts(&additions.into_iter().map(|mixture| (mixture, 0)).collect::<Vec<_>>(), &quiet)?;
-    search.run_search(SearchBudget { start_count: 3, max_failed_moves: 0, max_cost: 0.0 }, &quiet)?;
-    let best = search.best.filter(|best| best.is_sound);
-    Ok(best.map_or(0.0, |best| 2.0 * (best.run.log_likelihood() - null.log_likelihood()).max(0.0)))
 }

@@ -3,7 +3,7 @@
 
 use super::config::SearchConfig;
 use super::responsibilities::compute_removal_losses;
-use crate::em::Run;
+use crate::em::{Assignment, Precision, Run};
 use crate::error::Result;
 use crate::family::{Degeneracy, DegeneracyContext, Sharing};
 use crate::watch::Watch;
@@ -90,6 +90,43 @@ pub(super) fn list_collapsed_components(run: &Run) -> Vec<usize> {
 }
 
 fn find_degeneracies(run: &Run, watch: &Watch) -> Result<Vec<ComponentDiagnostic>> {
+    let overweighted = list_overweighted_components(run, watch)?;
+    if overweighted.is_empty() {
+        find_collapses(run, watch)
+    } else {
+        Ok(overweighted.into_iter().map(ComponentDiagnostic::Degenerate).collect())
+    }
+}
+
+/// The components that are chance alignments of a few rows with large sampling weights. Each is tested on the scale of
+/// its own effective sample size, on which those rows count once.
+fn list_overweighted_components(run: &Run, watch: &Watch) -> Result<Vec<usize>> {
+    let (solver, parameters) = (run.solver(), run.get_parameters());
+    let is_testable = run.k() > 1
+        && !solver.options.is_variational()
+        && solver.family().any(|properties| properties.scale.has_density());
+    let Some(data) = solver.data.with_squared_weights().filter(|_| is_testable) else {
+        return Ok(Vec::new());
+    };
+    let squares = data
+        .run_e_step(parameters, solver.options.shape(), Assignment::Soft, Precision::Double, watch)?
+        .statistics
+        .counts;
+    let free_rows = solver.count_axes() as f64 + 1.0;
+    let is_overweighted = |&index: &usize| {
+        let (count, mean_weight) = (run.get_counts()[index], squares[index] / run.get_counts()[index]);
+        let get_gain = || {
+            run.get_removal_losses(|| compute_removal_losses(&solver.data, parameters))[index] / mean_weight
+        };
+        let rows = count / mean_weight;
+        mean_weight > 1.0
+            && rows < 2.0 * SearchConfig::get().degeneracy.small_rows_per_column * free_rows
+            && is_chance_alignment(run, index, [rows, free_rows], get_gain)
+    };
+    Ok((0..run.k()).filter(is_overweighted).collect())
+}
+
+fn find_collapses(run: &Run, watch: &Watch) -> Result<Vec<ComponentDiagnostic>> {
     let (solver, statistics) = (run.solver(), &run.get_expectation().statistics);
     // One component with rows enough is the table's own mean and covariance.
     let has_enough_rows =
@@ -129,7 +166,9 @@ fn find_degeneracies(run: &Run, watch: &Watch) -> Result<Vec<ComponentDiagnostic
                     });
                 }
                 Some(Degeneracy::Thin { free_rows })
-                    if !is_chance_alignment(run, component, free_rows, || get_losses()[component]) => {}
+                    if !is_chance_alignment(run, component, [counts[component], free_rows], || {
+                        get_losses()[component]
+                    }) => {}
                 Some(_) => *diagnostic = Some(ComponentDiagnostic::Degenerate(component)),
                 None => {}
             }
@@ -140,8 +179,13 @@ fn find_degeneracies(run: &Run, watch: &Watch) -> Result<Vec<ComponentDiagnostic
 
 /// Among n rows, the m that line up best by chance gain about m/(m − `free_rows`) times what BIC charges for a
 /// component. A thin component on few rows has to do better than that. `get_gain` gives what this one gains.
-fn is_chance_alignment(run: &Run, index: usize, free_rows: f64, get_gain: impl FnOnce() -> f64) -> bool {
-    let (solver, rows) = (run.solver(), run.get_counts()[index]);
+fn is_chance_alignment(
+    run: &Run,
+    index: usize,
+    [rows, free_rows]: [f64; 2],
+    get_gain: impl FnOnce() -> f64,
+) -> bool {
+    let solver = run.solver();
     if run.k() == 1 || solver.data.is_labelled(index) {
         return false;
     }

@@ -86,6 +86,7 @@ impl<'a> Families<'a> {
         let mut sample =
             Dataset::new(dataset.groups.iter().map(|features| select_features(features, &rows)).collect());
         sample.weights = dataset.weights.as_ref().map(|weights| select(weights, &rows));
+        sample.has_sampling_weights = dataset.has_sampling_weights;
         sample.labels = dataset
             .labels
             .clone()

@@ -4,7 +4,7 @@ use super::families::FamilySolver;
 use super::space::ModelKey;
 use super::table::CandidateTable;
 use crate::cluster::is_isolated;
-use crate::em::{EmSolver, Run, Stopping};
+use crate::em::{EmSolver, Run};
 use crate::error::{Error, Result};
 use crate::mixture::MixtureParameters;
 use crate::numeric::{create_stream, try_map_parallel};
@@ -67,7 +67,7 @@ pub fn finish_winner(
     }
     // A component that observes a column in a row or two has no maximum short of the floor, and EM crawls towards that.
     let mut stopping = solver.stopping;
-    if stopping == Stopping::default_for(solver.data.total_weight) {
+    if table.space.has_default_iterations {
         stopping.max_iterations = SearchConfig::get().finish_iterations;
     }
     let solver = &solver.with_stopping(stopping);

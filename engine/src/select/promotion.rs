@@ -12,7 +12,7 @@ use super::space::{ModelKey, ModelSpace};
 use super::table::{CandidateTable, Listener};
 use crate::em::Run;
 use crate::error::{Error, Result};
-use crate::numeric::create_stream;
+use crate::numeric::{create_stream, try_map_parallel};
 use crate::search::{
     Initializer, MoveGenerator, MultistartSearch, NO_PRUNING, SearchConfig, SearchOptions, SearchResult,
     Trial, list_sample_sizes,
@@ -39,7 +39,7 @@ pub fn select_on_growing_samples(
     for &size in &sizes[1..] {
         table = promote_candidates(&table, families.sample_rows(size), options.seed, watch)?;
     }
-    _ = fit_deferred_shapes(&mut table, watch);
+    _ = fit_deferred_shapes(&mut table, watch).and_then(|()| finish_each_k(&mut table, watch));
     let mut finished_keys = BTreeSet::new();
     // A leader can collapse on its way to convergence, and the next then replaces it.
     loop {
@@ -97,6 +97,34 @@ fn promote_candidates<'a>(
         }
     }
     Ok(table)
+}
+
+/// Converges the best model with each K, since the table of K prints them. One that is costly stays a lower bound.
+fn finish_each_k(table: &mut CandidateTable, watch: &Watch) -> Result<()> {
+    let Some(ModelKey { family, .. }) = table.find_leader() else { return Ok(()) };
+    let counts: BTreeSet<usize> = table.entries.keys().map(|key| key.k).collect();
+    let best = counts.into_iter().filter_map(|k| table.find_best(|key| (key.k, key.family) == (k, family)));
+    let is_pending = |key: &ModelKey| {
+        table.entries[key].candidate.is_lower_bound
+            && table.create_solver(*key).estimate_iteration_cost(key.k)
+                <= SearchConfig::get().costly_iteration_cost
+    };
+    let finish = |key: ModelKey| {
+        Trial::run_from(
+            &table.create_solver(key),
+            table.entries[&key].run.get_parameters(),
+            NO_PRUNING,
+            watch,
+        )
+        .map(|trial| (key, trial))
+    };
+    for (key, trial) in try_map_parallel(best.filter(is_pending).collect::<Vec<_>>(), finish)? {
+        if trial.is_sound || !table.entries[&key].candidate.sound {
+            table.entries.remove(&key);
+            table.record_run(family, trial.run, &Watch::default())?;
+        }
+    }
+    watch.check()
 }
 
 /// The runners-up on the sample, and the models that are forecast to lead on `row_count` rows.

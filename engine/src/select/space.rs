@@ -40,6 +40,8 @@ pub struct ModelSpace {
     /// Whether the choice is among the factor-analytic shapes alone.
     pub is_factor_only: bool,
     pub criterion: Criterion,
+    /// False if the settings say when a run stops.
+    pub has_default_iterations: bool,
 }
 
 impl ModelSpace {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::families::{FamilySolver, compute_score_offset, convert_components};
 use super::smoothing::compute_remaining_penalty;
 use super::space::{ModelKey, ModelSpace};
-use crate::em::{EmSolver, Run};
+use crate::em::{EmSolver, Run, Stop};
 use crate::error::Result;
 use crate::family::Scale;
 use crate::mixture::MixtureParameters;
@@ -111,6 +111,7 @@ impl<'a> CandidateTable<'a> {
             smoothed: is_smoothed.then(|| run.bic() + compute_penalty()),
             score_offset: compute_score_offset(family, family_solver) + rounding_penalty,
             product: family_solver.family.clone(),
+            is_lower_bound: !matches!(run.stop(), Some(Stop::Converged | Stop::Stationary)),
             ..Candidate::from_run(&run, is_sound(&run, watch)?, is_eligible, watch)?
         };
         Ok(Entry { candidate, run })

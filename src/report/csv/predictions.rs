@@ -1,10 +1,11 @@
 //! A table's rows with what a model says of each: `component`, `p1`..`pK` and `log_density`.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::ops::Range;
 
 use super::{Csv, write_rows};
-use crate::analysis::DensityRanker;
+use crate::analysis::{DensityRanker, OutsideRows, note_outside_rows};
 use crate::data::{Features, Table};
 use crate::error::Result;
 use crate::mixture::{Model, RowError};
@@ -26,12 +27,26 @@ pub struct Predictions<'a> {
     /// Present if `density_percentile` is to be added.
     ranker: Option<DensityRanker<'a>>,
     has_header: bool,
-    pub notes: Vec<Note>,
+    notes: Vec<Note>,
+    /// For each column, its values outside the model in all the batches.
+    outside_counts: BTreeMap<String, usize>,
 }
 
 impl<'a> Predictions<'a> {
     pub fn new(model: &'a Model, impute: bool) -> Self {
-        Self { model, impute, ranker: None, has_header: false, notes: Vec::new() }
+        Self {
+            model,
+            impute,
+            ranker: None,
+            has_header: false,
+            notes: Vec::new(),
+            outside_counts: BTreeMap::new(),
+        }
+    }
+
+    pub fn list_notes(&self) -> Vec<Note> {
+        let outside = self.outside_counts.iter().map(|(column, &count)| note_outside_rows(column, count));
+        self.notes.iter().cloned().chain(outside).collect()
     }
 
     pub fn with_percentiles(self, is_enabled: bool) -> Self {
@@ -40,7 +55,11 @@ impl<'a> Predictions<'a> {
 
     /// An [`crate::Error`] comes back inside the I/O error, as [`crate::report::output::write_whole`] expects.
     pub fn write(&mut self, table: &Table, writer: &mut dyn Write) -> io::Result<()> {
-        let features = self.model.features_in(table, &mut self.notes).map_err(io::Error::other)?;
+        let (features, outside_rows) =
+            self.model.read_features(table, &mut self.notes).map_err(io::Error::other)?;
+        outside_rows
+            .iter()
+            .for_each(|(column, rows)| *self.outside_counts.entry(column.clone()).or_default() += rows.len());
         self.notes.truncate(MAX_NOTES);
         let header = (!std::mem::replace(&mut self.has_header, true)).then(|| self.header(table));
         let mut sources = vec![None; table.columns().len()];
@@ -59,7 +78,7 @@ impl<'a> Predictions<'a> {
             .transpose()
             .map_err(|error| io::Error::other(error.locate(table)))?;
         write_rows(writer, header, size, |rows| {
-            self.render(table, &features, &sources, percentiles.as_deref(), rows)
+            self.render(table, (&features, &outside_rows), &sources, percentiles.as_deref(), rows)
         })
     }
 
@@ -90,16 +109,21 @@ impl<'a> Predictions<'a> {
     fn render(
         &self,
         table: &Table,
-        features: &[Features],
+        (features, outside_rows): (&[Features], &OutsideRows),
         sources: &[Option<(usize, usize)>],
         percentiles: Option<&[f64]>,
         rows: Range<usize>,
     ) -> Result<Csv> {
         let refuse = |error: RowError| error.locate(table);
         let scores = self.model.score(features, rows.clone()).map_err(refuse)?;
+        let has_row = |rows: &Vec<usize>, row: usize| rows.binary_search(&row).is_ok();
         let lacks = |row: usize, source: &Option<(usize, usize)>| {
             source.filter(|&(group, feature)| {
-                self.model.product.spec.is_missing(features, (group, feature), row)
+                let spec = &self.model.product.spec;
+                spec.is_missing(features, (group, feature), row)
+                    && !outside_rows
+                        .get(&spec.groups[group].layout.schema.columns()[feature])
+                        .is_some_and(|rows| has_row(rows, row))
             })
         };
         let gaps: Vec<usize> =
@@ -139,9 +163,11 @@ impl<'a> Predictions<'a> {
             let component = scores.component(index);
             csv.number(self.model.component_number(component) as f64);
             scores.responsibilities(index).iter().for_each(|&share| csv.number(share));
-            csv.number(scores.log_density(index));
+            // The density of an impossible row is 0, whose logarithm is no number.
+            let is_outside = outside_rows.values().any(|rows| has_row(rows, row));
+            csv.number(if is_outside { f64::NAN } else { scores.log_density(index) });
             if let Some(percentiles) = percentiles {
-                csv.number(percentiles[row]);
+                csv.number(if is_outside { 0.0 } else { percentiles[row] });
             }
             if !self.model.labels.is_empty() {
                 csv.text(self.model.predict_label(&scores, index).unwrap_or_default());

@@ -6,14 +6,16 @@ use super::Csv;
 use crate::analysis::{Description, KTableRow};
 use crate::mixture::Model;
 
-/// A row for each K. `p_value` is a column only if K was tested, and `smoothed_bic` and `lower_bound` only if the
-/// smoothed criterion chose the model.
+/// A row for each K. `p_value` is a column only if K was tested, `smoothed_bic` only if the smoothed criterion
+/// chose the model, and `lower_bound` only then or if a row is one.
 pub fn write_k_table(rows: &[KTableRow], writer: &mut dyn Write) -> io::Result<()> {
     const NAMES: &str = "k family covariance parameters log_likelihood aic bic sabic icl entropy min_class_fraction \
                          min_average_posterior degenerate";
     let has_tests = rows.iter().any(|row| row.p_value.is_some());
     let has_smoothed = rows.iter().any(|row| row.smoothed.is_some());
-    let smoothed_names = ["smoothed_bic", "lower_bound"].into_iter().filter(|_| has_smoothed);
+    let has_bounds = has_smoothed || rows.iter().any(|row| row.is_lower_bound);
+    let smoothed_names =
+        [has_smoothed.then_some("smoothed_bic"), has_bounds.then_some("lower_bound")].into_iter().flatten();
     let mut csv = Csv::header(NAMES.split(' ').chain(has_tests.then_some("p_value")).chain(smoothed_names));
     for row in rows {
         let quality = &row.classification;
@@ -32,6 +34,8 @@ pub fn write_k_table(rows: &[KTableRow], writer: &mut dyn Write) -> io::Result<(
         }
         if has_smoothed {
             csv.number(row.smoothed.unwrap_or(f64::NAN));
+        }
+        if has_bounds {
             csv.number(f64::from(row.is_lower_bound));
         }
         csv.end_line();
@@ -39,7 +43,7 @@ pub fn write_k_table(rows: &[KTableRow], writer: &mut dyn Write) -> io::Result<(
     writer.write_all(csv.text.as_bytes())
 }
 
-/// A row for each column that was not fitted, each of its levels and each cluster. The noise is cluster 0.
+/// A row for each column, each of its levels and each cluster. The noise is cluster 0.
 pub fn write_description(
     model: &Model,
     description: Option<&Description>,
@@ -53,7 +57,10 @@ pub fn write_description(
         "estimate",
         "standard_error",
     ]);
-    for column in description.iter().flat_map(|description| &description.columns) {
+    for column in description
+        .iter()
+        .flat_map(|description| description.columns.iter().chain(&description.fitted_columns))
+    {
         for (level, estimates) in column.estimates.iter().enumerate() {
             for (component, estimate) in estimates.iter().enumerate() {
                 csv.text(&column.name);

@@ -1,56 +1,59 @@
 //! The clusters that the components were merged into, and how sure the groups are.
 
-use super::components::format_cells;
 use super::numbers::format_weight;
 use super::page::{Grid, Page};
-use crate::analysis::Fit;
-use crate::family::Scale;
-use crate::numeric::Moments;
-use crate::text::format_count;
+use crate::analysis::{ColumnDescription, Description, Fit};
+use crate::text::{Precision, format_count};
 
-const MAX_ENTRIES: usize = 6;
+const MAX_COLUMNS: usize = 6;
 
-pub fn write_clusters(page: &mut Page, fit: &Fit) {
+/// Each cluster as its rows show it. Nothing is written where the table of components would say the same.
+pub fn write_groups(page: &mut Page, fit: &Fit, description: &Description) {
     let model = &fit.model;
-    let Some(clusters) = model.clusters() else { return };
-    page.heading(&format!(
-        "{}, merged from {} components",
-        format_count(clusters.len(), "cluster"),
-        model.mixture.k()
-    ));
-    let components = model.list_moments();
-    let merge_members = |members: &Vec<usize>| {
-        let mut moments = components[members[0]].clone();
-        members[1..].iter().for_each(|&member| moments.merge(&components[member]));
-        moments
-    };
-    let moments: Vec<Moments> = clusters.iter().map(merge_members).collect();
-    let entries = if model.get_vocabulary().is_some() {
-        Vec::new()
-    } else {
-        model.list_distinguishing_entries(MAX_ENTRIES)
-    };
-    let format_column = |&entry: &usize| {
-        let mark = if model.product.get_scale(entry) == Scale::Logarithmic {
-            page.symbol("×/", "*/")
-        } else {
-            page.symbol("±", "+/-")
+    let is_plain = model.product.spec.find_point_mass_group().is_none() && fit.uninformed_entries.is_empty();
+    let count = format_count(model.count_clusters(), "cluster");
+    match model.clusters() {
+        Some(_) => page.heading(&format!("{count}, merged from {} components", model.mixture.k())),
+        None if is_plain => return,
+        None => page.heading("The rows of each component"),
+    }
+    let mut columns: Vec<_> = description
+        .rank_columns()
+        .into_iter()
+        .filter(|column| column.is_fitted && column.levels.is_empty())
+        .collect();
+    columns.truncate(MAX_COLUMNS);
+    let names = ["", "weight"].into_iter().chain(model.clusters().map(|_| "components"));
+    let mut grid = Grid::new(names.chain(columns.iter().map(|column| column.name.as_str())));
+    let (weights, plus_minus) = (model.list_cluster_weights(), page.symbol("±", "+/-"));
+    for (index, &weight) in weights.iter().enumerate().take(model.count_clusters()) {
+        let format_cell = |column: &&ColumnDescription| {
+            let precision = Precision::from_spreads(column.deviations.iter().copied());
+            column.estimates[0][index].map_or(".".to_owned(), |mean| {
+                format!(
+                    "{} {plus_minus} {}",
+                    precision.format(mean.value),
+                    precision.format(column.deviations[index])
+                )
+            })
         };
-        format_cells(model, &moments, entry, mark)
-    };
-    let columns: Vec<Vec<String>> = entries.iter().map(format_column).collect();
-    let names = ["", "weight", "components"].map(str::to_owned).into_iter();
-    let mut grid = Grid::new(names.chain(entries.iter().map(|&entry| model.get_entry_label(entry))));
-    for (index, members) in clusters.iter().enumerate() {
-        let cells = [
-            (index + 1).to_string(),
-            format_weight(moments[index].weight, moments.len()),
-            format_ranges(members),
-        ];
-        grid.push(cells.into_iter().chain(columns.iter().map(|cells| cells[index].clone())));
+        let members = model.clusters().map(|clusters| format_ranges(&clusters[index]));
+        grid.push(
+            [(index + 1).to_string(), format_weight(weight, weights.len())]
+                .into_iter()
+                .chain(members)
+                .chain(columns.iter().map(format_cell)),
+        );
     }
     page.grid(&grid.turned_to_fit());
-    page.paragraph("Components with no valley between them merge; --clusters changes that.");
+    if !columns.is_empty() {
+        page.paragraph(&format!(
+            "Mean {plus_minus} standard deviation of the rows, each weighted by its responsibility."
+        ));
+    }
+    if model.clusters().is_some() {
+        page.paragraph("Components with no valley between them merge; --clusters changes that.");
+    }
 }
 
 /// The numbers of ascending component indices, as in `1-3,5`.

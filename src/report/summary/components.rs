@@ -44,9 +44,14 @@ pub fn write(page: &mut Page, fit: &Fit) {
     ];
     for &entry in &entries {
         let mark = if model.product.get_scale(entry) == Scale::Logarithmic { times } else { plus_minus };
-        columns.push((model.get_entry_label(entry), format_cells(model, &components, entry, mark)));
+        let mut cells = format_cells(model, &components, entry, mark);
+        fit.uninformed_entries
+            .iter()
+            .filter(|pair| pair[1] == entry)
+            .for_each(|pair| cells[pair[0]] = ".".to_owned());
+        columns.push((model.get_entry_label(entry), cells));
     }
-    columns.extend(list_own_parameters(model, &entries));
+    columns.extend(list_own_parameters(fit, &entries));
     if model.product.get_covariance_dimension() == 2
         && !components[0].covariance.is_diagonal()
         && components[0].covariance.get(0, 1) != 0.0
@@ -97,7 +102,7 @@ fn topics(page: &mut Page, fit: &Fit) {
 }
 
 /// One entry of every component's mean, with its spread after `mark` where the family has one.
-pub fn format_cells(model: &Model, components: &[Moments], entry: usize, mark: &str) -> Vec<String> {
+fn format_cells(model: &Model, components: &[Moments], entry: usize, mark: &str) -> Vec<String> {
     let precision = choose_precision(model, components, entry);
     let format_spread =
         |own: &Moments| match (model.summarize_entry(own, entry).1, model.product.get_scale(entry)) {
@@ -115,7 +120,8 @@ pub fn format_cells(model: &Model, components: &[Moments], entry: usize, mark: &
 }
 
 /// A column for each parameter that the means and spreads do not already show, such as a shape.
-fn list_own_parameters(model: &Model, entries: &[usize]) -> Vec<(String, Vec<String>)> {
+fn list_own_parameters(fit: &Fit, entries: &[usize]) -> Vec<(String, Vec<String>)> {
+    let model = &fit.model;
     let parameters = model.get_parameters();
     let lists: Vec<_> =
         (0..parameters.k()).map(|index| model.product.list_parameters(&parameters, index)).collect();
@@ -128,13 +134,11 @@ fn list_own_parameters(model: &Model, entries: &[usize]) -> Vec<(String, Vec<Str
             Some(entry) => format!("{} {}", own.name, model.get_entry_label(entry)),
             None => own.name.to_owned(),
         };
-        (
-            name,
-            lists
-                .iter()
-                .map(|list| Precision::from_spreads([list[index].value]).format(list[index].value))
-                .collect(),
-        )
+        let format_cell = |(component, list): (usize, &Vec<crate::family::NamedParameter>)| match own.entry {
+            Some(entry) if fit.uninformed_entries.contains(&[component, entry]) => ".".to_owned(),
+            _ => Precision::from_spreads([list[index].value]).format(list[index].value),
+        };
+        (name, lists.iter().enumerate().map(format_cell).collect())
     };
     shown.map(format_column).collect()
 }

@@ -3,7 +3,6 @@
 use super::numbers::{amount, format_weight};
 use super::page::{Grid, Page};
 use crate::analysis::Fit;
-use crate::family::design::list_separating_terms;
 use crate::text::{Precision, format_count, truncate_text};
 
 /// An estimate to the precision of its standard error, or else to about four digits.
@@ -57,7 +56,10 @@ pub fn write_coefficients(page: &mut Page, fit: &Fit, replicate_count: usize) {
 
 pub fn write_odds_ratios(page: &mut Page, fit: &Fit) {
     let model = &fit.model;
-    let Some(gating) = model.product.gating.as_ref().filter(|_| model.mixture.k() > 1) else { return };
+    if model.product.gating.is_none() || model.mixture.k() == 1 {
+        return;
+    }
+
     page.heading("Covariates: odds ratios against component 1, for one unit");
     let header = ["", "", "odds ratio", "2.5%", "97.5%"];
     let mut grid = Grid::new(&header[..if fit.uncertainty.is_empty() { 3 } else { 5 }]).with_words_in(&[1]);
@@ -80,7 +82,7 @@ pub fn write_odds_ratios(page: &mut Page, fit: &Fit) {
                 .map(format_ratio)
                 .collect();
             // Under separation the digits only say when the run stopped.
-            if !list_separating_terms(&gating.terms[term..=term], &[ratio.ln()]).is_empty() {
+            if fit.separating_terms.contains(&[index, term]) {
                 numbers.fill(String::new());
                 numbers[0] = if ratio > 1.0 { "unbounded" } else { "near 0" }.to_owned();
             }

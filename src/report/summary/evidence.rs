@@ -63,13 +63,20 @@ pub fn candidates(page: &mut Page, analysis: &Analysis, fit: &Fit) {
             _ => format!("{:+.decimals$}", behind(candidate)),
         };
         grid.push(
-            [candidate.k.to_string(), shape.to_owned(), format_integer(candidate.parameters)]
-                .into_iter()
-                .chain(scores)
-                .chain([gap]),
+            [
+                format!("{}{}", candidate.k, if candidate.is_lower_bound { "~" } else { "" }),
+                shape.to_owned(),
+                format_integer(candidate.parameters),
+            ]
+            .into_iter()
+            .chain(scores)
+            .chain([gap]),
         );
     }
     page.grid(&grid);
+    if fit.candidates.iter().take(LEADERS).any(|candidate| candidate.is_lower_bound) {
+        page.paragraph("~ log L is a lower bound.");
+    }
 }
 
 pub fn search(page: &mut Page, fit: &Fit, settings: &Settings) {

@@ -23,7 +23,9 @@ pub fn intervals(page: &mut Page, fit: &Fit, replicates: usize) {
         let mut name = model.component_name(index);
         let mut push = |what: String, estimate: f64, Interval { standard_error, low, high }| {
             let precision = Precision::from_spreads([standard_error.max(estimate.abs() * 1e-12)]).coarser();
-            let precision = if standard_error < 1e-6 && !model.product.any(|own| own.scale.has_density()) {
+            let precision = if standard_error <= 1e-12 * estimate.abs()
+                || (standard_error < 1e-6 && !model.product.any(|own| own.scale.has_density()))
+            {
                 Precision::PROBABILITY
             } else {
                 precision
@@ -32,6 +34,11 @@ pub fn intervals(page: &mut Page, fit: &Fit, replicates: usize) {
             grid.push([std::mem::take(&mut name), what].into_iter().chain(numbers));
         };
         push("weight".to_owned(), own.weight, uncertainty.weight);
+        let entries: Vec<usize> = entries
+            .iter()
+            .copied()
+            .filter(|&entry| !fit.uninformed_entries.contains(&[index, entry]))
+            .collect();
         for &entry in &entries {
             let (column, interval) =
                 (truncate_text(&model.get_entry_label(entry), 24), uncertainty.mean[entry]);
@@ -95,9 +102,13 @@ pub fn test_of_k(page: &mut Page, fit: &Fit) {
     } else {
         "That is no evidence for another component.".to_owned()
     };
+    let has_types = fit.model.product.get_covariance_dimension() > 0
+        && fit.candidates.iter().any(|candidate| candidate.shape != fit.model.shape);
+    let of_type =
+        if has_types { format!(" of the same covariance type ({})", fit.model.shape) } else { String::new() };
     let as_large = (test.p_value / least_p).round() as usize - 1;
     page.paragraph(&format!(
-        "One more component raises 2 log L by {:.2}. It gained as much in {} of {} drawn from this fit. {verdict}",
+        "One more component{of_type} raises 2 log L by {:.2}. It gained as much in {} of {} drawn from this fit. {verdict}",
         test.statistic,
         format_integer(as_large),
         format_count(test.replicates, "table")

@@ -40,7 +40,10 @@ pub fn summary(analysis: &Analysis, fit: &Fit, theme: Theme) -> String {
     let (on_data, on_fit) = fit.notes.split_at(analysis.dataset.notes.len().min(fit.notes.len()));
     data(page, analysis, fit, on_data);
     model(page, analysis, fit);
-    clusters::write_clusters(page, fit);
+    let description = analysis.describe_components(&fit.model);
+    if let Some(description) = &description {
+        clusters::write_groups(page, fit, description);
+    }
     let replicate_count = analysis.settings.bootstrap.unwrap_or(0);
     match fit.model.response() {
         Some(_) => conditional::write_coefficients(page, fit, replicate_count),
@@ -49,7 +52,7 @@ pub fn summary(analysis: &Analysis, fit: &Fit, theme: Theme) -> String {
     conditional::write_odds_ratios(page, fit);
     plot(page, analysis, &fit.model);
     components::cut_offs(page, fit);
-    if let Some(description) = analysis.describe_components(&fit.model) {
+    if let Some(description) = description {
         groups::write_classification(page, &description.classification, analysis.dataset.rows());
         clusters::write_stability(page, fit);
         groups::write_description(page, &fit.model, &description);
@@ -87,7 +90,7 @@ fn data(page: &mut Page, analysis: &Analysis, fit: &Fit, notes: &[Note]) {
             page.gap();
         }
     }
-    if dataset.weights.is_some() {
+    if dataset.weights.is_some() && !dataset.has_sampling_weights {
         page.paragraph(&format!(
             "The row count is the sum of the weights of the table's {}.",
             format_count(table.rows(), "row")

@@ -96,3 +96,20 @@ fn document(path: &Path, options: &ReadOptions) -> Result<Option<String>> {
     }
     decode_utf8(&bytes, 1).map(|text| Some(text.to_owned()))
 }
+
+/// Refuses a table format that keeps deleted and replaced rows in its data files, and lists the live ones in a log.
+pub fn refuse_versioned_table(root: &Path, files: &[PathBuf]) -> Result<()> {
+    let formats = [
+        ("Delta Lake", files.iter().any(|file| file.iter().any(|part| part == "_delta_log"))),
+        (
+            "Iceberg",
+            files.iter().any(|file| file.to_string_lossy().ends_with(".metadata.json"))
+                && root.join("metadata").is_dir(),
+        ),
+        ("Hudi", root.join(".hoodie").is_dir()),
+    ];
+    formats.into_iter().find(|format| format.1).map_or(Ok(()), |(name, _)| {
+        let reason = format!("it holds a table in {name} format, whose files include deleted rows");
+        Err(InputError::unusable_data(reason).with_remedy("export its current version as Parquet or CSV"))
+    })
+}

@@ -52,9 +52,14 @@ impl Head<'_> {
     /// How many of the columns of numbers hold a number here, and how many a word.
     fn tally(&self, record: &Record) -> (usize, usize) {
         let cells = self.numeric_columns().map(|column| Cell::read(record.cell(column), None));
-        cells.fold((0, 0), |(numbers, words), cell| {
-            (numbers + usize::from(cell.is_numeric()), words + usize::from(cell == Cell::Word))
-        })
+        // On a first line with no finite number, `inf` is a name.
+        let has_names = record.line == self.records[0].line && !cells.clone().any(Cell::is_finite);
+        cells.map(|cell| if has_names && cell.is_numeric() { Cell::Word } else { cell }).fold(
+            (0, 0),
+            |(numbers, words), cell| {
+                (numbers + usize::from(cell.is_numeric()), words + usize::from(cell == Cell::Word))
+            },
+        )
     }
 
     fn numeric_columns(&self) -> impl Iterator<Item = usize> + Clone {

@@ -177,13 +177,14 @@ fn starts_with_marker_name(record: &Record, width: usize) -> bool {
     is_name && record.cells.len() == width && !record.has_number()
 }
 
-/// Whether most of a column's cells are numbers; unknown if all are missing.
+/// Whether most of a column's cells are numbers; unknown if all are missing. With no finite number, `inf` is a word.
 fn holds_numbers(records: &[&Record], column: usize) -> Option<bool> {
     let cells = records
         .iter()
         .map(|record| Cell::read(record.cell(column), None))
         .filter(|&cell| cell != Cell::Missing);
-    cells.map(|cell| if cell.is_numeric() { 1 } else { -1 }).reduce(|a, b| a + b).map(|lead: i64| lead >= 0)
+    let lead: i64 = cells.clone().map(|cell| if cell.is_numeric() { 1 } else { -1 }).reduce(|a, b| a + b)?;
+    Some(lead >= 0 && cells.into_iter().any(Cell::is_finite))
 }
 
 /// The length of a column's cells, if all are digits of one length and some have a leading zero.

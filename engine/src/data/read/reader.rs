@@ -102,6 +102,7 @@ impl Reader {
 
     fn open_directory(root: &Path, options: &ReadOptions, watch: &Watch) -> Result<Self> {
         let files = directory::list_files(root, watch)?;
+        directory::refuse_versioned_table(root, &files)?;
         #[cfg(feature = "parquet")]
         if let Some(reader) = ParquetReader::open_dataset(root, &files, watch)? {
             return Ok(Self::Parquet(reader.into()));

@@ -10,6 +10,7 @@ use crate::data::dataset::{CategoryColumn, NumberColumn, Numbers, UNKNOWN};
 use crate::data::escape::find_level;
 use crate::data::limits;
 use crate::data::number_text::format_shortest;
+use crate::data::storage::Cells;
 use crate::data::table::Table;
 use crate::error::{InputError, Result, Setting, remedy};
 use crate::note::Note;
@@ -74,6 +75,25 @@ impl Table {
             }
         }
         NumberColumn::new(&name, values.clone()).with_censored_cells(column)
+    }
+
+    /// The table with each of the named columns as numbers: 1 for yes, 0 for no, and −1 for any other word, which
+    /// no binary family supports.
+    pub(crate) fn encode_binary_columns(self, names: &[String]) -> Self {
+        let mut columns = self.columns.clone();
+        for index in self.find_positions(names).flatten() {
+            let column = &columns[index];
+            if column.numbers().is_none() || column.invalid_cells().len() > 0 {
+                let encode_cell = |row: usize| match column.read_cell(row) {
+                    Cell::Number(number) => number,
+                    Cell::Missing => f64::NAN,
+                    _ => yes_or_no(column.cell(row).trim()).unwrap_or(-1.0),
+                };
+                columns[index] =
+                    column.with_cells(Cells::numbers((0..column.rows()).map(encode_cell).collect()));
+            }
+        }
+        self.with_columns(columns)
     }
 
     /// [`Self::as_numbers`] for a column that has no use for a censored cell, such as one of weights.

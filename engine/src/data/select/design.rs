@@ -144,7 +144,7 @@ impl Dataset {
         let entries: Vec<f64> = map_parallel(&pairs, compute_covariance);
         let get_covariance = |i: usize, j: usize| entries[i.max(j) * (i.max(j) + 1) / 2 + i.min(j)];
         let deviations: Vec<f64> = (0..terms.len()).map(|j| get_covariance(j, j).sqrt()).collect();
-        let remedy = || remedy!["leave it out of ", setting];
+        let remedy = || remedy!["choose the columns without it, with ", setting];
         let has_spread = |j: usize| deviations[j] > 1e-100_f64.max(1e-12 * means[j].abs());
         if let Some(j) = (0..terms.len()).find(|&j| !has_spread(j)) {
             let reason = "is constant in the fitted rows, so it is collinear with the intercept";

@@ -1,11 +1,12 @@
 //! The beta distribution on (0, 1), with two shapes.
 
 use rand::RngExt;
-use statrs::function::beta::{beta_reg, ln_beta};
+use statrs::function::beta::ln_beta;
 
 use crate::family::layout::Scale;
 use crate::family::univariate::{Description, Distribution, Theta, Transformed};
 use crate::numeric::simd::take_logarithms;
+use crate::numeric::tails::{LogTails, compute_log_beta_tails};
 use crate::numeric::{Coordinates, SeededRng};
 
 /// Past 10⁶ the terms of the log-density cancel to a few digits.
@@ -45,8 +46,8 @@ impl Distribution for Beta {
         }
     }
 
-    fn compute_tails(&self, [alpha, beta, _]: Theta, value: f64) -> [f64; 2] {
-        [beta_reg(alpha, beta, value), beta_reg(beta, alpha, 1.0 - value)]
+    fn compute_log_tails(&self, [alpha, beta, _]: Theta, value: f64) -> LogTails {
+        compute_log_beta_tails([alpha, beta], [value, 1.0 - value])
     }
 
     fn to_coordinates(&self, [alpha, beta, _]: Theta) -> (Coordinates, Coordinates) {

@@ -5,6 +5,7 @@ use rand::RngExt;
 use super::POSITIVE;
 use crate::family::layout::Scale;
 use crate::family::univariate::{Description, Distribution, Theta, Transformed};
+use crate::numeric::tails::{LogTails, complete_log_tails};
 use crate::numeric::{Coordinates, SeededRng};
 
 pub struct Exponential;
@@ -32,8 +33,8 @@ impl Distribution for Exponential {
         out.iter_mut().zip(values).for_each(|(out, x)| *out = log_rate - rate * x);
     }
 
-    fn compute_tails(&self, [rate, ..]: Theta, value: f64) -> [f64; 2] {
-        [-(-rate * value).exp_m1(), (-rate * value).exp()]
+    fn compute_log_tails(&self, [rate, ..]: Theta, value: f64) -> LogTails {
+        complete_log_tails(-rate * value, false)
     }
 
     fn to_coordinates(&self, [rate, ..]: Theta) -> (Coordinates, Coordinates) {

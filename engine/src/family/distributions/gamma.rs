@@ -1,12 +1,13 @@
 //! The gamma distribution, with a shape and a scale.
 
 use rand::RngExt;
-use statrs::function::gamma::{gamma_lr, gamma_ur, ln_gamma};
+use statrs::function::gamma::ln_gamma;
 
 use super::POSITIVE;
 use crate::family::layout::Scale;
 use crate::family::univariate::{Description, Distribution, Theta, Transformed};
 use crate::numeric::simd::take_logarithms;
+use crate::numeric::tails::{LogTails, compute_log_gamma_tails};
 use crate::numeric::{Coordinates, SeededRng};
 
 pub struct Gamma;
@@ -42,10 +43,8 @@ impl Distribution for Gamma {
         }
     }
 
-    fn compute_tails(&self, [shape, scale, _]: Theta, value: f64) -> [f64; 2] {
-        let x = (value / scale).clamp(f64::MIN_POSITIVE, f64::MAX);
-        let tail = if x < shape { gamma_lr(shape, x) } else { gamma_ur(shape, x) };
-        if x < shape { [tail, 1.0 - tail] } else { [1.0 - tail, tail] }
+    fn compute_log_tails(&self, [shape, scale, _]: Theta, value: f64) -> LogTails {
+        compute_log_gamma_tails(shape, value / scale)
     }
 
     fn to_coordinates(&self, [shape, scale, _]: Theta) -> (Coordinates, Coordinates) {

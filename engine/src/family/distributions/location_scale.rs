@@ -1,12 +1,10 @@
 //! The normal, lognormal and Student-t distributions of one column, for censored or truncated values.
 //! They write the model-file keys of the multivariate families, so that either can read the other's.
 
-use std::f64::consts::{FRAC_1_SQRT_2, TAU};
+use std::f64::consts::TAU;
 
 use rand::RngExt;
 use serde_json::json;
-use statrs::function::beta::beta_reg;
-use statrs::function::erf::erfc;
 use statrs::function::gamma::ln_gamma;
 
 use super::POSITIVE;
@@ -14,6 +12,7 @@ use crate::family::keys::{Keys, read_diagonal, read_key, read_numbers, write_mat
 use crate::family::layout::Scale;
 use crate::family::univariate::{Description, Distribution, Theta, Transformed};
 use crate::numeric::simd::take_logarithms;
+use crate::numeric::tails::{LogTails, complete_log_tails, compute_log_beta_tails, compute_log_normal_tails};
 use crate::numeric::{Coordinates, CovarianceMatrix, SeededRng};
 
 /// The degrees of freedom of a Student-t component. At the upper end it is Gaussian to any eye.
@@ -93,15 +92,14 @@ impl Distribution for LocationScale {
         out.iter_mut().for_each(|out| *out = constant + slope * *out);
     }
 
-    fn compute_tails(&self, [mean, variance, df]: Theta, value: f64) -> [f64; 2] {
+    fn compute_log_tails(&self, [mean, variance, df]: Theta, value: f64) -> LogTails {
         let z = (self.describe().scale.to_position(value) - mean) / variance.sqrt();
-        let tail = 0.5
-            * if self.is_student() {
-                beta_reg(df / 2.0, 0.5, df / (df + z * z))
-            } else {
-                erfc(z.abs() * FRAC_1_SQRT_2)
-            };
-        if z < 0.0 { [tail, 1.0 - tail] } else { [1.0 - tail, tail] }
+        let log_both_tails = if self.is_student() {
+            compute_log_beta_tails([df / 2.0, 0.5], [df / (df + z * z), (1.0 + df / (z * z)).recip()])[0]
+        } else {
+            compute_log_normal_tails(z)
+        };
+        complete_log_tails(log_both_tails - std::f64::consts::LN_2, z < 0.0)
     }
 
     fn to_coordinates(&self, [mean, variance, df]: Theta) -> (Coordinates, Coordinates) {

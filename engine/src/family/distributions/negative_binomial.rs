@@ -1,13 +1,13 @@
 //! The negative binomial distribution, with a mean μ and a size r, and so a variance of μ + μ²/r.
 
 use rand::RngExt;
-use statrs::function::beta::beta_reg;
 use statrs::function::gamma::ln_gamma;
 
 use super::COUNTS;
 use super::poisson::Poisson;
 use crate::family::layout::Scale;
 use crate::family::univariate::{Description, Distribution, Theta, Transformed};
+use crate::numeric::tails::{LogTails, compute_log_beta_tails};
 use crate::numeric::{Coordinates, SeededRng};
 
 /// At the upper end it is a Poisson distribution for any count under a thousand.
@@ -62,8 +62,8 @@ impl Distribution for NegativeBinomial {
         }
     }
 
-    fn compute_tails(&self, [mean, size, _]: Theta, count: f64) -> [f64; 2] {
-        [beta_reg(size, count + 1.0, size / (size + mean)), beta_reg(count + 1.0, size, mean / (size + mean))]
+    fn compute_log_tails(&self, [mean, size, _]: Theta, count: f64) -> LogTails {
+        compute_log_beta_tails([size, count + 1.0], [size / (size + mean), mean / (size + mean)])
     }
 
     fn to_coordinates(&self, [mean, size, _]: Theta) -> (Coordinates, Coordinates) {

@@ -2,11 +2,11 @@
 
 use rand::RngExt;
 use statrs::function::factorial::ln_factorial;
-use statrs::function::gamma::{gamma_lr, gamma_ur};
 
 use super::COUNTS;
 use crate::family::layout::Scale;
 use crate::family::univariate::{Description, Distribution, Theta, Transformed};
+use crate::numeric::tails::{LogTails, compute_log_gamma_tails};
 use crate::numeric::{Coordinates, SeededRng};
 
 pub struct Poisson;
@@ -35,8 +35,9 @@ impl Distribution for Poisson {
         out.iter_mut().zip(counts).for_each(|(out, count)| *out = count * log_mean - mean);
     }
 
-    fn compute_tails(&self, [mean, ..]: Theta, count: f64) -> [f64; 2] {
-        [gamma_ur(count + 1.0, mean), gamma_lr(count + 1.0, mean)]
+    fn compute_log_tails(&self, [mean, ..]: Theta, count: f64) -> LogTails {
+        let [upper, lower] = compute_log_gamma_tails(count + 1.0, mean);
+        [lower, upper]
     }
 
     fn to_coordinates(&self, [mean, ..]: Theta) -> (Coordinates, Coordinates) {

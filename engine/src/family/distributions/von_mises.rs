@@ -8,6 +8,7 @@ use rand::RngExt;
 use crate::family::erased::AnyFamily;
 use crate::family::layout::{GroupLayout, Scale};
 use crate::family::univariate::{Description, Distribution, Theta, Transformed, create_univariate};
+use crate::numeric::tails::LogTails;
 use crate::numeric::{Coordinates, SeededRng};
 
 const DEFAULT_PERIOD: f64 = 360.0;
@@ -99,7 +100,7 @@ impl Distribution for VonMises {
         }
     }
 
-    fn compute_tails(&self, _: Theta, _: f64) -> [f64; 2] {
+    fn compute_log_tails(&self, _: Theta, _: f64) -> LogTails {
         unreachable!("`create_family` refuses incomplete observations")
     }
 

@@ -7,6 +7,7 @@ use super::POSITIVE;
 use crate::family::layout::Scale;
 use crate::family::univariate::{Description, Distribution, Theta, Transformed};
 use crate::numeric::simd::{take_exponentials, take_logarithms};
+use crate::numeric::tails::{LogTails, complete_log_tails};
 use crate::numeric::{Coordinates, SeededRng};
 
 const SHAPES: [f64; 2] = [0.05, 1e5];
@@ -51,9 +52,14 @@ impl Distribution for Weibull {
             .for_each(|(out, log_x)| *out = log_shape + shape * (log_x - log_scale) - *out);
     }
 
-    fn compute_tails(&self, [shape, scale, _]: Theta, value: f64) -> [f64; 2] {
-        let hazard = (value / scale).powf(shape);
-        [-(-hazard).exp_m1(), (-hazard).exp()]
+    fn compute_log_tails(&self, [shape, scale, _]: Theta, value: f64) -> LogTails {
+        let log_hazard = shape * (value.ln() - scale.ln());
+        // The lower tail is the cumulative hazard itself where that is under the rounding error of 1.
+        if log_hazard < f64::EPSILON.ln() {
+            [log_hazard, -log_hazard.exp()]
+        } else {
+            complete_log_tails(-log_hazard.exp(), false)
+        }
     }
 
     fn to_coordinates(&self, [shape, scale, _]: Theta) -> (Coordinates, Coordinates) {

@@ -8,7 +8,9 @@ use nalgebra::DMatrix;
 use crate::family::floor::VarianceFloor;
 use crate::family::shape::Shape;
 use crate::family::shape::Sharing::{self, Equal, Identity, Varying};
-use crate::numeric::{CovarianceMatrix, Moments, dot_product};
+use crate::numeric::{
+    CovarianceMatrix, Moments, decompose_covariance, dot_product, rotate_both_sides, rotate_columns,
+};
 
 /// Rounds of coordinate steps in one M-step.
 const ROUND_COUNT: usize = 3;
@@ -100,12 +102,12 @@ impl<'a> CovarianceStep<'a> {
     /// EEV and VEV: each component keeps its own axes, and the sorted variances along them are shared.
     fn fit_own_axes(&self, volume: Sharing) -> Covariances {
         let decompose = |sample: &CovarianceMatrix| {
-            let eigen = sample.to_dense().symmetric_eigen();
+            let (eigenvalues, eigenvectors) = decompose_covariance(sample.to_dense());
             let mut order: Vec<usize> = (0..self.dimension).collect();
-            order.sort_by(|&a, &b| eigen.eigenvalues[a].total_cmp(&eigen.eigenvalues[b]));
-            let min_eigenvalue = eigen.eigenvalues.max() * f64::EPSILON;
-            let variances = order.iter().map(|&j| eigen.eigenvalues[j].max(min_eigenvalue)).collect();
-            (eigen.eigenvectors.select_columns(&order), CovarianceMatrix::Diagonal(variances))
+            order.sort_by(|&a, &b| eigenvalues[a].total_cmp(&eigenvalues[b]));
+            let min_eigenvalue = compute_min_eigenvalue(sample);
+            let variances = order.iter().map(|&j| eigenvalues[j].max(min_eigenvalue)).collect();
+            (eigenvectors.select_columns(&order), CovarianceMatrix::Diagonal(variances))
         };
         let (axes, variances): (Vec<_>, Covariances) = self.samples.iter().map(decompose).unzip();
         axes.iter()
@@ -119,18 +121,16 @@ impl<'a> CovarianceStep<'a> {
         let d = self.dimension;
         // The current covariances share their axes, so any blend of them has those axes too.
         let blend = self.current.iter().enumerate().map(|(k, own)| own.to_dense() * (k as f64 + 2.0).sqrt());
-        let mut axes =
-            blend.fold(DMatrix::zeros(d, d), |sum, term| sum + term).symmetric_eigen().eigenvectors;
+        let (_, mut axes) = decompose_covariance(blend.fold(DMatrix::zeros(d, d), |sum, term| sum + term));
         let transposed = axes.transpose();
         let mut rotated: Vec<_> =
             self.samples.iter().map(|sample| &transposed * sample.to_dense() * &axes).collect();
         let variances = |rotated: &[DMatrix<f64>]| {
-            let positive = |sample: &DMatrix<f64>| {
-                CovarianceMatrix::Diagonal(
-                    (0..d).map(|j| sample[(j, j)].max(sample.trace() * f64::EPSILON)).collect(),
-                )
+            let positive = |(rotated, sample): (&DMatrix<f64>, &CovarianceMatrix)| {
+                let min_variance = compute_min_eigenvalue(sample);
+                CovarianceMatrix::Diagonal((0..d).map(|j| rotated[(j, j)].max(min_variance)).collect())
             };
-            self.constrain(&rotated.iter().map(positive).collect(), volume, Varying)
+            self.constrain(&rotated.iter().zip(&self.samples).map(positive).collect(), volume, Varying)
         };
         for _ in 0..if d <= 8 { 2 } else { 1 } {
             let fitted = variances(&rotated);
@@ -162,29 +162,12 @@ pub fn compute_loss<'a>(
     covariances.into_iter().zip(samples).map(compute_term).sum()
 }
 
+/// The rounding error of the smallest variance, below which an eigenvalue has no correct digit.
+fn compute_min_eigenvalue(sample: &CovarianceMatrix) -> f64 {
+    (sample.variances().fold(f64::MAX, f64::min) * f64::EPSILON).max(f64::MIN_POSITIVE)
+}
+
 /// The covariance with the diagonal `variances` along `axes`.
 fn recompose(axes: &DMatrix<f64>, variances: &CovarianceMatrix) -> CovarianceMatrix {
     CovarianceMatrix::from_lower_triangle(axes * variances.to_dense() * axes.transpose())
-}
-
-/// Rotates columns p < q into each other.
-fn rotate_columns(matrix: &mut DMatrix<f64>, p: usize, q: usize, (sin, cos): (f64, f64)) {
-    let d = matrix.nrows();
-    let (before, after) = matrix.as_mut_slice().split_at_mut(q * d);
-    for (a, b) in before[p * d..][..d].iter_mut().zip(after) {
-        (*a, *b) = (cos * *a + sin * *b, cos * *b - sin * *a);
-    }
-}
-
-/// Rotates the columns and the rows of a symmetric matrix, whose rows need only be copied from its columns.
-fn rotate_both_sides(matrix: &mut DMatrix<f64>, p: usize, q: usize, (sin, cos): (f64, f64)) {
-    rotate_columns(matrix, p, q, (sin, cos));
-    let (d, entries) = (matrix.nrows(), matrix.as_mut_slice());
-    for column in [p * d, q * d] {
-        let (a, b) = (entries[column + p], entries[column + q]);
-        (entries[column + p], entries[column + q]) = (cos * a + sin * b, cos * b - sin * a);
-    }
-    for j in 0..d {
-        (entries[j * d + p], entries[j * d + q]) = (entries[p * d + j], entries[q * d + j]);
-    }
 }

@@ -4,6 +4,7 @@ use serde_json::json;
 
 use crate::family::keys::{Keys, read_numbers};
 use crate::family::layout::Scale;
+use crate::numeric::tails::{LogTails, compute_log_complement};
 use crate::numeric::{Coordinates, SeededRng};
 
 /// The parameters of one column, in the order of [`Description::parameters`].
@@ -38,8 +39,8 @@ pub trait Distribution: Send + Sync + 'static {
     /// The log-density of each value, less the shared term.
     fn write_log_densities(&self, theta: Theta, values: Transformed, out: &mut [f64]);
 
-    /// P(X ≤ `value`) and P(X > `value`), for a value inside the support.
-    fn compute_tails(&self, theta: Theta, value: f64) -> [f64; 2];
+    /// The tails at a value inside the support.
+    fn compute_log_tails(&self, theta: Theta, value: f64) -> LogTails;
 
     /// Unconstrained coordinates, of which the first depends on the mean alone, and for each the change that
     /// alters one row's distribution by about a standard deviation.
@@ -107,10 +108,12 @@ pub trait Distribution: Send + Sync + 'static {
         let Description { scale, support: ([min, max], _), .. } = self.describe();
         let (low, high) = if scale == Scale::Count { (low.ceil() - 1.0, high.floor()) } else { (low, high) };
         let [low, high] = [low, high].map(|value| match value {
-            _ if value < min => [0.0, 1.0],
-            _ if value >= max => [1.0, 0.0],
-            _ => self.compute_tails(theta, value),
+            _ if value < min => [f64::NEG_INFINITY, 0.0],
+            _ if value >= max => [0.0, f64::NEG_INFINITY],
+            _ => self.compute_log_tails(theta, value),
         });
-        if low[0] < 0.5 { high[0] - low[0] } else { low[1] - high[1] }.max(1e-300).ln()
+        let (outer, inner) = if low[0] < low[1] { (high[0], low[0]) } else { (low[1], high[1]) };
+        // The bounds keep 0 × the log-probability of an empty interval at 0.
+        outer.max(-1e200) + compute_log_complement((inner - outer).min(-1e-300))
     }
 }

@@ -7,6 +7,7 @@ use rand::RngExt;
 use super::distribution::{Description, Distribution, Theta};
 use super::kernel::{ColumnDensities, ColumnStatistics, UnivariateKernel, UnivariateStatistics};
 use super::m_step::ColumnStep;
+use super::truncation::{compute_truncated_mean, find_truncated_quantile};
 use crate::data::{Features, NumberColumn};
 use crate::family::degeneracy::{CollapseTest, Degeneracy, DegeneracyContext};
 use crate::family::erased::{AnyFamily, erase_family};
@@ -15,9 +16,12 @@ use crate::family::layout::{GroupLayout, Properties, Scale, get_number_columns};
 use crate::family::profile::Profile;
 use crate::family::rows::{Block, RowCost, Rows};
 use crate::family::shape::{Shape, Sharing};
-use crate::family::support::{SupportError, check_support};
+use crate::family::support::{INSIDE_TRUNCATION, SupportError, check_rows, check_support};
 use crate::family::traits::{Constraints, Cost, Family, Kernel, Marginals, NamedParameter, SearchMoves};
 use crate::numeric::{Moments, SeededRng};
+
+/// The weights before truncation are divided by the retained fraction, and must stay finite.
+const MIN_LOG_RETAINED: f64 = -690.0;
 
 type Columns = Vec<Theta>;
 
@@ -66,7 +70,9 @@ impl<D: Distribution> Univariate<D> {
     }
 
     fn compute_log_retained(&self, theta: Theta) -> f64 {
-        self.truncation.map_or(0.0, |range| self.distribution.compute_log_probability(theta, range))
+        self.truncation.map_or(0.0, |range| {
+            self.distribution.compute_log_probability(theta, range).max(MIN_LOG_RETAINED)
+        })
     }
 
     fn create_step(&self, profile: &Profile, column: usize) -> ColumnStep<'_, D> {
@@ -111,24 +117,6 @@ impl<D: Distribution> Univariate<D> {
                 .for_each(|(mean, first)| *mean -= period * ((*mean - first) / period).round());
         }
         moments
-    }
-
-    /// By bisection on the truncated distribution function, since rejection could take any time.
-    fn sample_truncated(&self, theta: Theta, [low, high]: [f64; 2], rng: &mut SeededRng) -> f64 {
-        let target = self.compute_log_retained(theta) + rng.random::<f64>().ln();
-        let is_reached =
-            |value: f64| self.distribution.compute_log_probability(theta, [low, value]) >= target;
-        let to_ordinal = |value: f64| {
-            if value < 0.0 { -((-value).to_bits() as i64) } else { value.abs().to_bits() as i64 }
-        };
-        let to_value = |ordinal: i64| f64::from_bits(ordinal.unsigned_abs()).copysign(ordinal as f64);
-        let [min, max] = self.description.support.0;
-        let (mut below, mut above) = (to_ordinal(low.max(min)) - 1, to_ordinal(high.min(max)));
-        while above.abs_diff(below) > 1 {
-            let middle = below.midpoint(above);
-            *if is_reached(to_value(middle)) { &mut above } else { &mut below } = middle;
-        }
-        to_value(above)
     }
 }
 
@@ -180,9 +168,7 @@ impl<D: Distribution> Family for Univariate<D> {
             check_support(&exact, expected, |value| {
                 (value >= min) & (value <= max) & (scale != Scale::Count || value.fract() == 0.0)
             })?;
-            check_support(&exact, "values inside the range of truncation", |value| {
-                (value >= low) & (value <= high)
-            })?;
+            check_support(&exact, INSIDE_TRUNCATION, |value| (value >= low) & (value <= high))?;
             let Some([lower, upper]) = column
                 .bounds
                 .clone()
@@ -191,15 +177,8 @@ impl<D: Distribution> Family for Univariate<D> {
                 encoded.push(column.values.clone());
                 continue;
             };
-            if let Some(row) = (0..lower.len())
-                .find(|&row| !is_exact(row) && (upper[row] < min.max(low) || lower[row] > max.min(high)))
-            {
-                return Err(SupportError {
-                    column: column.name.clone(),
-                    row,
-                    value: column.values[row],
-                    expected,
-                });
+            for ([from, to], expected) in [([min, max], expected), ([low, high], INSIDE_TRUNCATION)] {
+                check_rows(column, expected, |row| !is_exact(row) && (upper[row] < from || lower[row] > to))?;
             }
             // A limit at the edge of the support, such as a bin from 0, must still give a usable point.
             let values = column.values.iter().map(|value| value.clamp(min, max)).collect();
@@ -344,7 +323,7 @@ impl<D: Distribution> Family for Univariate<D> {
     fn sample_rows(&self, parameters: &[Columns], components: &[u32], rng: &mut SeededRng) -> Features {
         let [min, max] = self.description.support.0;
         let mut sample_value = |theta| match self.truncation {
-            Some(range) => self.sample_truncated(theta, range, rng),
+            Some(range) => find_truncated_quantile(&self.distribution, theta, range, rng.random()),
             None => self.distribution.sample_value(theta, rng).clamp(min, max),
         };
         let sample_column = |column: usize| {
@@ -354,7 +333,11 @@ impl<D: Distribution> Family for Univariate<D> {
     }
 
     fn impute_rows(&self, columns: &Columns, _: &Rows, block: &Block) -> Vec<Vec<f64>> {
-        vec![columns.iter().map(|&theta| self.distribution.compute_mean(theta)).collect(); block.len()]
+        let compute_mean = |&theta: &Theta| match self.truncation {
+            Some(range) => compute_truncated_mean(&self.distribution, theta, range),
+            None => self.distribution.compute_mean(theta),
+        };
+        vec![columns.iter().map(compute_mean).collect(); block.len()]
     }
 
     fn validate_parameters(&self, columns: &Columns) -> Result<(), String> {

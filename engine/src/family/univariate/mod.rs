@@ -8,6 +8,7 @@ mod distribution;
 mod family;
 mod kernel;
 mod m_step;
+mod truncation;
 
 pub use distribution::{Description, Distribution, Theta, Transformed};
 pub use family::create_univariate;
