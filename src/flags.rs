@@ -11,6 +11,8 @@ pub fn get_flag(setting: Setting) -> &'static str {
     match setting {
         Setting::Columns => "-c",
         Setting::Exclude => "--exclude",
+        Setting::Conditions => "--where",
+        Setting::Within => "--within",
         Setting::Text => "--text",
         Setting::Weights => "--weights",
         Setting::Labels => "--labels",

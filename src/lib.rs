@@ -56,12 +56,13 @@ mod report;
 pub use cli::main;
 pub use emscope_engine::analysis::{
     Agreement, Analysis, Artefacts, Classification, Clusters, ColumnDescription, Covariance, Description,
-    Estimate, Evaluation, FamilyGroup, Fit, K, KTableRow, Settings, Trace, TraceIteration, WeightType,
+    Estimate, Evaluation, FamilyGroup, Fit, K, KTableRow, Membership, Settings, Trace, TraceIteration,
+    WeightType,
 };
 pub use emscope_engine::cluster::{Merge, MergeTree, Stability, Verdict};
 pub use emscope_engine::data::{
-    Batches, CensoredCell, CensoredSide, Column, ColumnLimits, Decimal, FollowEvent, Follower, Group, Kind,
-    Limits, ReadOptions, Sample, Selection, Source, Table, samples,
+    Batches, CensoredCell, CensoredSide, Column, ColumnLimits, Condition, Decimal, FollowEvent, Follower,
+    Group, Kind, Limits, ReadOptions, Sample, Selection, Source, Table, samples,
 };
 pub use emscope_engine::em::{Algorithm, Fixed, Part, Run, Stop};
 pub use emscope_engine::error::{Error, InputError, Remedy, Result, Setting, SettingNamer, UsageError};

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use crate::choice::declare_choice;
-use crate::data::{ColumnLimits, Selection};
+use crate::data::{ColumnLimits, Condition, Selection};
 use crate::em::{Algorithm, Fixed};
 use crate::error::{Error, Result, Setting, UsageError, remedy};
 use crate::family::{DEGREES_OF_FREEDOM, FamilyKind, Shape};
@@ -158,6 +158,15 @@ declare_choice! {
     }
 }
 
+/// The rows that a model assigns to one of its groups.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Membership {
+    /// The model.
+    pub model: Model,
+    /// The number of one of its clusters, from 1, or 0 for the noise.
+    pub group: usize,
+}
+
 /// The options of a fit, under the names of the command line's. `None` leaves the choice to emscope.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Settings {
@@ -165,6 +174,12 @@ pub struct Settings {
     pub selection: Selection,
     /// Columns to leave out of the default ones, by name or by position from 1.
     pub exclude: Vec<String>,
+    /// Only the rows that satisfy all of these are kept.
+    pub conditions: Vec<Condition>,
+    /// Of those, only the rows that are in each of these groups in turn.
+    pub within: Vec<Membership>,
+    /// Names for the groups, in their order.
+    pub names: Vec<String>,
     /// The response of a mixture of regressions, whose predictors are the selection's columns.
     pub response: Option<String>,
     /// Columns that the mixing weights depend on, by a multinomial logit.

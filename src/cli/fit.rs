@@ -66,7 +66,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 /// Fits and reports. The explorer falls back on this when there is no terminal.
 pub fn fit(source: &Source, options: &FitOptions, outputs: &Outputs) -> Result<()> {
     let settings = options.settings()?;
-    let inputs: Vec<PathBuf> = source.path().into_iter().chain(options.start.clone()).collect();
+    let inputs: Vec<PathBuf> = source.path().into_iter().chain(options.list_model_paths()).collect();
     outputs.check(&inputs)?;
 
     let watch = Watch::default();

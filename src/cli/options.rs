@@ -6,8 +6,8 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::family_option::{FamilyOption, FamilyParser};
-use crate::analysis::{Artefacts, Clusters, Covariance, K, Settings, WeightType};
-use crate::data::{ColumnLimits, Decimal, ReadOptions, Selection};
+use crate::analysis::{Artefacts, Clusters, Covariance, K, Membership, Settings, WeightType};
+use crate::data::{ColumnLimits, Condition, Decimal, ReadOptions, Selection};
 use crate::em::{Algorithm, Fixed};
 use crate::error::Result;
 use crate::mixture::Model;
@@ -29,6 +29,15 @@ pub struct FitOptions {
     /// Leave these out of the default columns, and out of the ranges of -c
     #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "Data")]
     pub exclude: Vec<String>,
+    /// Keep the rows that satisfy COL=VALUE, or the same with !=, <, <=, >, >=; COL= is a missing cell. Repeatable
+    #[arg(long = "where", value_name = "CONDITION", help_heading = "Data")]
+    pub conditions: Vec<Condition>,
+    /// Keep the rows that a model, as a file or as JSON text, assigns to this group. Repeatable
+    #[arg(long, value_name = "GROUP:MODEL", value_parser = parse_membership, help_heading = "Data")]
+    pub within: Vec<(usize, PathBuf)>,
+    /// The groups' names in figures and reports
+    #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "Data")]
+    pub names: Vec<String>,
     /// Fit a mixture of regressions of this column on the -c columns: gaussian, poisson or bernoulli
     #[arg(long, value_name = "COL", help_heading = "Data")]
     pub response: Option<String>,
@@ -153,6 +162,11 @@ pub struct FitOptions {
 }
 
 impl FitOptions {
+    /// The model files that are read, which no output may replace.
+    pub fn list_model_paths(&self) -> impl Iterator<Item = PathBuf> {
+        self.start.iter().chain(self.within.iter().map(|(_, model)| model)).cloned()
+    }
+
     /// The settings, with any start read from its file.
     pub fn settings(&self) -> Result<Settings> {
         let Self { columns, text, weights, labels, truth, k, fix, means, sds, proportions, .. } =
@@ -160,6 +174,13 @@ impl FitOptions {
         let settings = Settings {
             selection: Selection { columns, text, weights, labels, truth, ..Selection::default() },
             exclude: self.exclude.clone(),
+            conditions: self.conditions.clone(),
+            within: self
+                .within
+                .iter()
+                .map(|(group, model)| Ok(Membership { model: load_model(model)?, group: *group }))
+                .collect::<Result<_>>()?,
+            names: self.names.clone(),
             k,
             family: self.family.iter().rev().find_map(FamilyOption::get_family),
             auto_family: self.family.contains(&FamilyOption::Auto),
@@ -181,7 +202,7 @@ impl FitOptions {
             criterion: self.criterion,
             init: self.init,
             starts: self.starts,
-            start: self.start.as_deref().map(load_start).transpose()?,
+            start: self.start.as_deref().map(load_model).transpose()?,
             means,
             sds,
             proportions,
@@ -199,8 +220,13 @@ impl FitOptions {
     }
 }
 
-/// The explorer prints a start that has no file as its JSON text.
-fn load_start(argument: &Path) -> Result<Model> {
+fn parse_membership(text: &str) -> std::result::Result<(usize, PathBuf), &'static str> {
+    let parts = text.split_once(':').and_then(|(group, model)| Some((group.parse().ok()?, model.into())));
+    parts.ok_or("give the number of a group and a model file, as in 2:model.json")
+}
+
+/// The explorer prints a model that has no file as its JSON text.
+fn load_model(argument: &Path) -> Result<Model> {
     argument
         .to_str()
         .filter(|text| text.starts_with('{'))

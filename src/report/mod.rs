@@ -6,6 +6,7 @@ mod k_table;
 pub mod output;
 mod plan;
 pub mod segments;
+pub mod sentences;
 mod summary;
 mod trace;
 mod verdict;

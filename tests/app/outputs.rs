@@ -24,7 +24,7 @@ fn no_output_replaces_an_input() {
 fn a_failure_late_in_the_input_leaves_the_old_output() {
     let scratch = Scratch::new();
     scratch.stdout("fit @london_deaths -o model.json");
-    scratch.write("data.csv", format!("value\n{}1,2\n", "3\n".repeat(600_000)));
+    scratch.write("data.csv", format!("value\n{}1,234\n", "3\n".repeat(600_000)));
     scratch.write("out.csv", "old");
     assert!(scratch.refusal("predict model.json data.csv -o out.csv").contains("line 600002"));
     assert!(scratch.read("out.csv") == "old" && scratch.files().len() == 3);

@@ -13,6 +13,7 @@ use crate::em::{Algorithm, EmOptions, EmSolver, Expectation, Fixed, Part, Run, S
 use crate::error::{Error, Result};
 use crate::note::Note;
 use crate::search::{Candidate, SearchResult, run_bootstrap, run_hard_e_step, run_k_test};
+use crate::text::format_count;
 use crate::watch::Watch;
 
 impl Analysis {
@@ -31,6 +32,7 @@ impl Analysis {
         rayon::scope(|_| {
             let result = self.find(watch, &|_| {})?;
             let mut fit = self.describe(&result)?;
+            fit.description = self.describe_components(&fit.model);
             match self.add_inference(&result.run, &mut fit, watch) {
                 Err(Error::Interrupted) if !result.is_interrupted => {
                     fit.notes.push(Note::new(
@@ -66,6 +68,15 @@ impl Analysis {
         let mut notes = self.dataset.notes.clone();
         notes.extend(self.note_family(result));
         notes.extend(list_fit_notes(self, result, &model, order)?);
+        let (name_count, group_count) = (self.settings.names.len(), model.count_clusters());
+        if name_count > 0 && name_count != group_count {
+            let message = format!(
+                "There are {} for {}.",
+                format_count(name_count, "name"),
+                format_count(group_count, "group")
+            );
+            notes.push(Note::new("names", message));
+        }
         let (separating_terms, separation_notes) = find_separation(&model, &self.dataset);
         notes.extend(separation_notes);
         notes.extend(note_unidentified_classes(&model, &self.dataset, run.parameters()));
@@ -95,6 +106,7 @@ impl Analysis {
                 .map(MergeTree::get_verdict),
             merge_tree,
             stability: None,
+            description: None,
             uninformed_entries,
             separating_terms,
             notes,

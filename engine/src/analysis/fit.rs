@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::agreement::Agreement;
+use super::description::Description;
 use crate::cluster::{MergeTree, Stability, Verdict};
 use crate::em::{Algorithm, Stop};
 use crate::mixture::Model;
@@ -55,6 +56,8 @@ pub struct Fit {
     pub uninformed_entries: BTreeSet<[usize; 2]>,
     /// Pairs of a component and a term of the covariates whose odds ratio has no finite estimate.
     pub separating_terms: BTreeSet<[usize; 2]>,
+    /// The groups as their rows show them, in every column. [`Analysis::fit`](super::Analysis::fit) gives it.
+    pub description: Option<Description>,
     /// What to know about the data and the fit.
     pub notes: Vec<Note>,
     /// The distinct ends that were reached with this K and shape, the winner first.

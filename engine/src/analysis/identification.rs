@@ -70,7 +70,11 @@ pub fn find_uninformed_entries(model: &Model, dataset: &Dataset) -> BTreeSet<[us
 
 pub fn note_uninformed_entries(model: &Model, entries: &BTreeSet<[usize; 2]>) -> Option<Note> {
     let format_entry = |&[component, entry]: &[usize; 2]| {
-        format!("{} in component {}", quote_text(&model.get_entry_name(entry)), component + 1)
+        format!(
+            "{} in component {}",
+            quote_text(&model.get_entry_name(entry)),
+            model.format_component_number(component)
+        )
     };
     let message = format!(
         "Almost every row is missing or at a point mass for {}, so the model's mean and variance there are arbitrary.",
@@ -106,10 +110,10 @@ pub fn list_extrapolation_notes(model: &Model, dataset: &Dataset) -> Vec<Note> {
         let last = column.values.iter().copied().fold(f64::MIN, f64::max);
         let centers =
             model.list_moments().into_iter().map(|moments| model.summarize_entry(&moments, entry).0);
-        let numbers: Vec<String> = (1..)
-            .zip(centers)
+        let numbers: Vec<String> = centers
+            .enumerate()
             .filter(|&(_, center)| center > last)
-            .map(|(number, _)| format!("{number}"))
+            .map(|(index, _)| model.format_component_number(index))
             .collect();
         let message = format!(
             "The mean of component {} lies beyond the follow-up, which ends at {} = {}. It is an extrapolation that rests on the family's shape.",

@@ -12,6 +12,7 @@ mod describe;
 mod description;
 mod evaluation;
 mod families;
+mod filter;
 mod fit;
 mod fitted_columns;
 mod identification;
@@ -24,7 +25,9 @@ mod separation;
 mod trace;
 mod typed_start;
 
-pub use crate::settings::{Artefacts, Clusters, Covariance, FamilyGroup, K, Settings, WeightType};
+pub use crate::settings::{
+    Artefacts, Clusters, Covariance, FamilyGroup, K, Membership, Settings, WeightType,
+};
 pub use agreement::Agreement;
 pub use apply::{OutsideRows, note_outside_rows};
 pub use bch::Estimate;
@@ -32,6 +35,7 @@ pub use classification::{Classification, MAX_CLASSIFIED_ROWS};
 pub use column_description::ColumnDescription;
 pub use description::Description;
 pub use evaluation::Evaluation;
+pub use filter::filter_rows;
 pub use fit::Fit;
 pub use k_table::KTableRow;
 pub use percentile::DensityRanker;

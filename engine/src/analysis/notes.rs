@@ -17,7 +17,8 @@ pub fn list_fit_notes(
     order: &[usize],
 ) -> Result<Vec<Note>> {
     let (run, data) = (&result.run, &result.run.solver().data);
-    let number = |index: usize| order.iter().take_while(|&&other| other != index).count() + 1;
+    let get_position = |index: usize| order.iter().take_while(|&&other| other != index).count();
+    let number = |index: usize| model.format_component_number(get_position(index));
     let rows = |index: usize| format_count(run.get_counts()[index].round() as usize, "row");
     let describe_diagnostic = |diagnostic: ComponentDiagnostic| match diagnostic {
         ComponentDiagnostic::Empty(index) => Note::new(
@@ -25,7 +26,7 @@ pub fn list_fit_notes(
             format!("Component {} has no rows. Try a smaller K or another start.", number(index)),
         ),
         ComponentDiagnostic::Coincident(a, b) => {
-            let (a, b) = (number(a).min(number(b)), number(a).max(number(b)));
+            let [a, b] = if get_position(a) < get_position(b) { [a, b] } else { [b, a] }.map(number);
             Note::new(
                 "coincident",
                 format!(
@@ -78,14 +79,17 @@ pub fn list_fit_notes(
         }
     }
     notes.sort_by_cached_key(|note| {
-        note.message.split(' ').nth(1).and_then(|number| number.parse::<usize>().ok())
+        note.message
+            .split(' ')
+            .nth(1)
+            .and_then(|number| number.trim_end_matches(char::is_alphabetic).parse::<usize>().ok())
     });
     if !narrow.is_empty() {
         narrow.sort_unstable();
         let message = format!(
             "Tied or derived values leave almost no width in some direction of component{} {}. That inflates log L and BIC, but not the smoothed BIC that chose the model.",
             if narrow.len() > 1 { "s" } else { "" },
-            format_list(narrow.iter().map(usize::to_string), 8)
+            format_list(&narrow, 8)
         );
         notes.push(Note::new("collapsed", message));
     }
@@ -140,7 +144,7 @@ pub fn list_fit_notes(
         notes.push(Note::new("not-converged", message));
     }
     let faded: Vec<String> =
-        order.iter().filter(|&&index| run.is_faded(index)).map(|&index| number(index).to_string()).collect();
+        order.iter().filter(|&&index| run.is_faded(index)).map(|&index| number(index)).collect();
     if !faded.is_empty() {
         let message = format!(
             "The data need {} of the {} components. The rest ({}) have faded to the prior, and count as no parameters.",

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::families::{apply_logarithms, list_family_options};
+use super::filter::filter_rows;
 use super::resolve::{prepare_training_data, remove_faded_components, resolve_options, resolve_space};
 use super::typed_start::{create_typed_start, validate_typed_start};
 use crate::data::{Dataset, Table};
@@ -42,6 +43,7 @@ impl Analysis {
     pub fn new(table: &Table, settings: &Settings) -> Result<Self> {
         settings.check()?;
         validate_typed_start(settings)?;
+        let table = &filter_rows(table, settings)?;
         let (ref settings, faded_note) = remove_faded_components(settings);
         let (mut dataset, mut spec, plan) = select_dataset(table, settings)?;
         dataset.notes.extend(faded_note);
@@ -234,6 +236,7 @@ impl Analysis {
     pub fn create_model(&self, solver: &EmSolver, parameters: MixtureParameters) -> Model {
         let mut model = Model::new(solver.data.family.clone(), solver.options.shape(), parameters);
         model.labels = self.dataset.labels.as_ref().map(|labels| labels.levels.clone()).unwrap_or_default();
+        model.group_names.clone_from(&self.settings.names);
         model.reading = Some(self.dataset.reading.clone().into());
         model
     }

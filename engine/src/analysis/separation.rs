@@ -104,7 +104,7 @@ pub fn find_separation(model: &Model, dataset: &Dataset) -> (BTreeSet<[usize; 2]
                 (predictors.list_terms(), product.list_coefficients(&parameters, index));
             test_logit(
                 Logit { group: 0, terms, coefficients, components: vec![index] },
-                format!("the response in component {}", index + 1),
+                format!("the response in component {}", model.format_component_number(index)),
             );
         }
         if let Some(gating) = &product.gating {
@@ -112,7 +112,14 @@ pub fn find_separation(model: &Model, dataset: &Dataset) -> (BTreeSet<[usize; 2]
                 (gating.terms.clone(), gating.compute_contrast(&parameters, index, 0));
             let logit =
                 Logit { group: product.groups.len(), terms, coefficients, components: vec![0, index] };
-            let indices = test_logit(logit, format!("component {} against component 1", index + 1));
+            let indices = test_logit(
+                logit,
+                format!(
+                    "component {} against component {}",
+                    model.format_component_number(index),
+                    model.format_component_number(0)
+                ),
+            );
             covariate_terms.extend(indices.into_iter().map(|term| [index, term]));
         }
     }

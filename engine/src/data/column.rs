@@ -70,6 +70,17 @@ impl Column {
         Self { name: self.name.clone(), store: cells.into(), metadata: self.metadata.clone() }
     }
 
+    /// A copy of the ascending `rows`.
+    pub(super) fn select_rows(&self, rows: &[u32]) -> Self {
+        self.with_cells(match &self.store {
+            Store::Numbers { values, details } => Cells::Numbers {
+                values: rows.iter().map(|&row| values[row as usize]).collect(),
+                details: details.select_rows(rows).into(),
+            },
+            Store::Text(texts) => Cells::Text(texts.select_rows(rows)),
+        })
+    }
+
     /// The column after a change to its cells, which are copied first only if a clone shares them.
     pub(super) fn update_cells(self, update: impl FnOnce(&mut Cells)) -> Self {
         let mut cells = match self.store {

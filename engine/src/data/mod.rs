@@ -2,6 +2,7 @@
 
 mod cell;
 mod column;
+mod condition;
 mod dataset;
 mod escape;
 mod indicators;
@@ -26,6 +27,7 @@ pub use cell::has_comment_marker;
 pub use cell::{CensoredSide, Decimal};
 pub(crate) use cell::{is_date, is_missing};
 pub use column::Column;
+pub use condition::Condition;
 pub use dataset::{
     CategoryColumn, Dataset, Documents, Features, NumberColumn, Numbers, Schema, SparseRows, UNKNOWN,
 };

@@ -104,6 +104,12 @@ impl Spellings {
         }
     }
 
+    /// The spellings of the ascending `rows`.
+    pub fn select_rows(&self, rows: &[u32]) -> Self {
+        let notations = rows.iter().map_while(|&row| self.notations.get(row as usize).copied()).collect();
+        Self { default_notation: self.default_notation, notations, literals: self.literals.select_rows(rows) }
+    }
+
     pub fn truncate(&mut self, row_count: usize) {
         self.notations.truncate(row_count);
         self.literals.truncate(row_count);

@@ -54,6 +54,19 @@ impl NumberDetails {
         self.invalid.count_bytes() + size_of_val(self.censored.as_slice()) + self.spellings.count_bytes()
     }
 
+    /// The details of the ascending `rows`.
+    pub fn select_rows(&self, rows: &[u32]) -> Self {
+        let move_cell = |cell: &CensoredCell| {
+            Some(CensoredCell { row: rows.binary_search(&(cell.row as u32)).ok()?, ..*cell })
+        };
+        let censored = self.censored.iter().filter_map(move_cell).collect();
+        Self {
+            invalid: self.invalid.select_rows(rows),
+            censored,
+            spellings: self.spellings.select_rows(rows),
+        }
+    }
+
     /// Adds the `row_count` rows of `other`, whose row 0 is `row_offset` here.
     pub fn append(&mut self, other: &Self, row_offset: usize, row_count: usize) {
         self.invalid.append(&other.invalid, row_offset);

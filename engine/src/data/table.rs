@@ -11,6 +11,7 @@ use super::samples::Sample;
 use super::storage::Cells;
 use crate::error::{InputError, Result, UsageError};
 use crate::note::Note;
+use crate::numeric::map_parallel;
 
 /// The column that holds the text of a folder's files.
 pub const FOLDER_TEXT: &str = "text";
@@ -53,6 +54,8 @@ pub struct Table {
     pub(super) lines: Arc<Lines>,
     /// The rows of the source that came in earlier batches, where rows have no lines.
     pub(super) rows_before: usize,
+    /// In a selection of the rows, the index of each in the table that was read.
+    pub(super) source_rows: Option<Arc<Vec<u32>>>,
     /// The missing-value codes that it was read with.
     pub(super) na: Option<Vec<String>>,
 }
@@ -135,6 +138,19 @@ impl Table {
         Self { columns, ..self.clone() }
     }
 
+    /// A copy of the ascending `rows`, which messages still locate in the source. Some pixels are no picture.
+    pub(crate) fn select_rows(&self, rows: &[u32]) -> Self {
+        let source_rows = rows.iter().map(|&row| self.get_source_row(row as usize) as u32).collect();
+        let columns = map_parallel(&self.columns, |column| column.select_rows(rows));
+        Self { columns, source_rows: Some(Arc::new(source_rows)), picture: None, ..self.clone() }
+    }
+
+    /// The index of a row in the table that was read, before any rows were filtered out.
+    #[doc(hidden)]
+    pub fn get_source_row(&self, row: usize) -> usize {
+        self.source_rows.as_ref().map_or(row, |rows| rows[row] as usize)
+    }
+
     /// The number of rows.
     pub fn rows(&self) -> usize {
         self.columns.first().map_or(0, Column::rows)
@@ -153,6 +169,7 @@ impl Table {
 
     /// Where a row is, for a message: `line 12` in a text file or a sheet, and otherwise `row 12`.
     pub fn place(&self, row: usize) -> String {
+        let row = self.get_source_row(row);
         self.lines
             .line(row)
             .map_or_else(|| format!("row {}", self.rows_before + row + 1), |line| format!("line {line}"))

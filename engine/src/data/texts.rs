@@ -42,6 +42,15 @@ impl Texts {
         (0..self.len()).map(|index| self.get(index))
     }
 
+    pub fn select_rows(&self, rows: &[u32]) -> Self {
+        let mut selected = Self::default();
+        rows.iter().for_each(|&row| selected.push(self.get(row as usize)));
+        selected.numbers.extend(
+            self.get_numbers().iter().flat_map(|numbers| rows.iter().map(|&row| numbers[row as usize])),
+        );
+        selected
+    }
+
     pub fn truncate(&mut self, length: usize) {
         self.ends.truncate(length);
         self.numbers.truncate(length);
@@ -86,6 +95,15 @@ impl SparseTexts {
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (usize, &str)> + Clone {
         self.rows.iter().copied().zip(self.texts.iter())
+    }
+
+    /// The strings of the ascending `rows`, each at its index among them.
+    pub fn select_rows(&self, rows: &[u32]) -> Self {
+        let mut selected = Self::default();
+        for (row, text) in self.iter() {
+            rows.binary_search(&(row as u32)).into_iter().for_each(|index| selected.push(index, text));
+        }
+        selected
     }
 
     pub fn truncate(&mut self, row_count: usize) {

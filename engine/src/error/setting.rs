@@ -30,6 +30,8 @@ macro_rules! declare_settings {
 declare_settings! {
     Columns = "columns",
     Exclude = "exclude",
+    Conditions = "conditions",
+    Within = "within",
     Text = "text",
     Weights = "weights",
     Labels = "labels",

@@ -67,13 +67,12 @@ impl Model {
         self.sum_by_cluster(&Vec::from_iter(self.mixture.weights()))
     }
 
-    /// The name of each cluster, then of any noise.
+    /// The number and any name of each cluster, then of any noise.
     #[doc(hidden)]
     pub fn list_cluster_names(&self) -> Vec<String> {
-        let mut names: Vec<String> =
-            (0..self.mixture.weights().count()).map(|index| self.component_name(index)).collect();
-        names.drain(self.count_clusters()..self.mixture.k());
-        names
+        (0..self.count_classes())
+            .map(|cluster| self.add_group_name((cluster + 1).to_string(), cluster))
+            .collect()
     }
 
     /// [`Self::score`], with the responsibilities of each cluster in place of its components'.

@@ -27,6 +27,8 @@ pub struct Model {
     /// The names of the known classes, each once.
     #[doc(hidden)]
     pub labels: Vec<String>,
+    /// The names that the user gave the first clusters. The model file does not hold them.
+    pub(crate) group_names: Vec<String>,
     /// How the fitted cells were interpreted, if the model file says.
     pub(crate) reading: Option<Arc<ReadingRecord>>,
     /// The rows of the variational fit that this is the result of, from which its faded components follow.
@@ -45,6 +47,7 @@ impl Model {
             product,
             stored_parameters: parameters,
             labels: Vec::new(),
+            group_names: Vec::new(),
             reading: None,
             variational_rows: None,
             clusters: None,
@@ -163,6 +166,7 @@ impl Model {
     pub fn with_parameters(&self, parameters: MixtureParameters) -> Self {
         Self {
             labels: self.labels.clone(),
+            group_names: self.group_names.clone(),
             reading: self.reading.clone(),
             ..Self::new(self.product.clone(), self.shape, parameters)
         }

@@ -4,20 +4,49 @@ use super::model::Model;
 use crate::data::Schema;
 use crate::family::Scale;
 use crate::numeric::Moments;
-use crate::text::truncate_text;
+use crate::text::{escape_controls, truncate_text};
+
+const MAX_NAME_WIDTH: usize = 28;
 
 impl Model {
-    /// A component's number, with its known class if it has one; or `noise`.
+    /// A component's number on screen: its cluster's, with a letter if the cluster has several, as in `2b`.
     #[doc(hidden)]
-    pub fn component_name(&self, index: usize) -> String {
-        match self.label(index) {
-            _ if index == self.mixture.k() => "noise".to_owned(),
-            Some(label) => format!("{} {}", index + 1, truncate_text(label, 16)),
-            None => (index + 1).to_string(),
+    pub fn format_component_number(&self, index: usize) -> String {
+        let cluster = self.find_cluster(index);
+        let members =
+            self.clusters().and_then(|clusters| clusters.get(cluster)).filter(|members| members.len() > 1);
+        match members.and_then(|members| members.iter().position(|&member| member == index)) {
+            Some(position @ 0..26) => format!("{}{}", cluster + 1, char::from(b'a' + position as u8)),
+            Some(position) => format!("{}.{}", cluster + 1, position + 1),
+            None => (cluster + 1).to_string(),
         }
     }
 
-    /// [`Self::get_entry_name`], with a long column and a long level both shortened.
+    /// The name that the user gave a cluster, or else its known class.
+    #[doc(hidden)]
+    pub fn get_group_name(&self, cluster: usize) -> Option<&str> {
+        let given = self.group_names[..self.group_names.len().min(self.count_clusters())].get(cluster);
+        given
+            .map(String::as_str)
+            .filter(|name| !name.is_empty())
+            .or_else(|| self.label(cluster).filter(|_| self.clusters().is_none()))
+    }
+
+    /// [`Self::format_component_number`], with any name of its cluster; or `noise`.
+    #[doc(hidden)]
+    pub fn component_name(&self, index: usize) -> String {
+        self.add_group_name(self.format_component_number(index), self.find_cluster(index))
+    }
+
+    pub(super) fn add_group_name(&self, number: String, cluster: usize) -> String {
+        match self.get_group_name(cluster) {
+            _ if cluster == self.count_clusters() => "noise".to_owned(),
+            Some(name) => format!("{number} {}", truncate_text(name, MAX_NAME_WIDTH)),
+            None => number,
+        }
+    }
+
+    /// [`Self::get_entry_name`], with spaces around the `=` of a level.
     #[doc(hidden)]
     pub fn get_entry_label(&self, entry: usize) -> String {
         let (group, own_entry) = self.product.locate_entry(entry);
@@ -27,11 +56,10 @@ impl Model {
         Self::format_level(column, level)
     }
 
-    /// `column = level`, in at most 29 cells.
+    /// `column = level`. It is never cut, since the level is what tells it from the column.
     #[doc(hidden)]
     pub fn format_level(column: &str, level: &str) -> String {
-        let level = truncate_text(level, 14);
-        format!("{} = {level}", truncate_text(column, 26 - level.chars().count().min(14)))
+        escape_controls(&format!("{column} = {level}")).into_owned()
     }
 
     /// The centre and any spread of one entry, in the data's units: a mean and a standard deviation, or on a

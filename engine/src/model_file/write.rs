@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::formatter::format_json;
 use super::keys::{GroupKeys, MIXED_FAMILY, ModelKeys};
-use crate::analysis::Fit;
+use crate::analysis::{ColumnDescription, Fit};
 use crate::cluster::Verdict;
 use crate::family::{FamilyKind, Keys};
 use crate::mixture::{CutOff, MixtureParameters, Model};
@@ -188,6 +188,8 @@ impl Fit {
             }))
         };
         let format_test = |test: &KTest| json!({"k": test.k, "statistic": test.statistic, "replicates": test.replicates, "p_value": test.p_value});
+        let rank_column =
+            |column: &ColumnDescription| json!({"name": column.name, "association": column.association});
         let tally = self.tally;
         without_nulls(json!({
             "rows": count(self.rows),
@@ -210,6 +212,7 @@ impl Fit {
                 "improvements": tally.improvements, "sampled_rows": tally.sampled_rows,
             })),
             "verdict": self.verdict.map(Verdict::name),
+            "column_ranking": self.description.as_ref().map(|description| description.rank_columns().into_iter().map(rank_column).collect::<Value>()),
             "agreement": self.agreement.as_ref().map(|agreement| agreement.index),
             "stability": self.stability.map(|stability| stability.index),
             "test_k": self.k_test.as_ref().map(format_test),

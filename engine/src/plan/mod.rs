@@ -19,4 +19,5 @@ mod weights;
 
 pub use column_plan::{Artefact, ArtefactKind, ColumnPlan, Plan, Role};
 pub use groups::select_dataset;
+pub(crate) use rating_codes::detect_reading;
 pub use unfitted::UnfittedColumn;

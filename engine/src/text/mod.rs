@@ -41,6 +41,20 @@ pub fn truncate_text(text: &str, width: usize) -> String {
     if fits { text.into_owned() } else { format!("{}...", take_prefix(&text, width.saturating_sub(3))) }
 }
 
+/// [`truncate_text`] for a name, whose end is kept too: names often differ only there, as `x = 0` does from `x`.
+pub fn shorten_label(text: &str, width: usize) -> String {
+    let text = escape_controls(text);
+    if take_prefix(&text, width).len() == text.len() || width < 8 {
+        return truncate_text(&text, width);
+    }
+    let level_width =
+        text.rfind(" = ").map_or(0, |index| unicode_width::UnicodeWidthStr::width(&text[index..]));
+    let suffix_width = level_width.max((width - 1) / 2).min(width - 4);
+    let suffix: String =
+        take_prefix(&String::from_iter(text.chars().rev()), suffix_width).chars().rev().collect();
+    format!("{}~{suffix}", take_prefix(&text, width - 1 - suffix_width))
+}
+
 /// As much of the text as fits a width in cells.
 pub fn take_prefix(text: &str, width: usize) -> &str {
     let mut used = 0;

@@ -185,6 +185,14 @@ impl Table {
             column = column.with_bounds::<Error>(|row, bounds| match events[row] {
                 event if event == 1.0 || bounds[0].is_nan() => Ok(bounds),
                 0.0 => Ok([bounds[0].next_up().max(bounds[0]), f64::INFINITY]),
+                _ if is_missing(source.cell(row).trim()) => {
+                    let reason = format!(
+                        "is empty on {}, so the value there is neither observed nor censored",
+                        self.place(row)
+                    );
+                    Err(InputError::invalid_column(&source.name, reason)
+                        .with_remedy("fill it in, or remove the row"))
+                }
                 _ => Err(self.create_event_error(&source, describe_cell(&source, row))),
             })?;
         }
