@@ -18,7 +18,9 @@ use crate::error::{Result, UsageError};
 use crate::figure::FigureFormat;
 use crate::report::output::{check_output, write_whole};
 use crate::report::segments::{picture_size, write_segments};
-use crate::report::{TraceFormat, format_plan, summary, write_description, write_k_table};
+use crate::report::{
+    TraceFormat, format_plan, format_report, write_description, write_k_table, write_parameters,
+};
 use crate::watch::Watch;
 
 #[derive(Debug, Args)]
@@ -37,6 +39,9 @@ pub struct Outputs {
     /// Print the model file in place of the report
     #[arg(long)]
     json: bool,
+    /// Print the long report: the components inside the groups, the search, and every table in full
+    #[arg(short, long, conflicts_with = "json")]
+    verbose: bool,
     /// Print the role, family and artefacts of every column, with the reasons, and fit nothing
     #[arg(long, conflicts_with = "json")]
     dry_run: bool,
@@ -55,6 +60,9 @@ pub struct Outputs {
     /// Write each component's means and proportions in every column
     #[arg(long, value_name = "OUT.csv")]
     describe: Option<PathBuf>,
+    /// Write a row for each parameter, with standard errors and intervals under --bootstrap
+    #[arg(long, value_name = "OUT.csv")]
+    parameters: Option<PathBuf>,
     #[command(flatten)]
     figures: PlotArguments,
 }
@@ -94,7 +102,7 @@ pub fn fit(source: &Source, options: &FitOptions, outputs: &Outputs) -> Result<(
         print_notes(&fit.notes);
         fit.to_json()
     } else {
-        summary(&analysis, &fit, stdout_theme())
+        format_report(&analysis, &fit, stdout_theme(), outputs.verbose)
     };
     to_stdout(|stdout| stdout.write_all(result.as_bytes())).and(written)?;
     watch.check()
@@ -112,6 +120,7 @@ impl Outputs {
             .chain(&self.trace)
             .chain(&self.table)
             .chain(&self.describe)
+            .chain(&self.parameters)
             .chain(&figure_paths)
             .collect();
         let distinct_paths: HashSet<_> = paths.iter().map(|path| std::path::absolute(path).ok()).collect();
@@ -133,8 +142,8 @@ impl Outputs {
             path.extension()
                 .is_some_and(|own| !["csv", "txt"].iter().any(|known| own.eq_ignore_ascii_case(known)))
         };
-        if self.table.iter().chain(&self.describe).any(is_other_format) {
-            return refuse("--table and --describe write CSV; end the name with .csv");
+        if self.table.iter().chain(&self.describe).chain(&self.parameters).any(is_other_format) {
+            return refuse("--table, --describe and --parameters write CSV; end the name with .csv");
         }
 
         paths.into_iter().try_for_each(|path| check_output(path, inputs))
@@ -156,8 +165,10 @@ impl Outputs {
             write_whole(path, inputs, |file| write_k_table(&analysis.tabulate_k(fit), file))?;
         }
         if let Some(path) = &self.describe {
-            let description = analysis.describe_components(&fit.model);
-            write_whole(path, inputs, |file| write_description(&fit.model, description.as_ref(), file))?;
+            write_whole(path, inputs, |file| write_description(&fit.model, fit.description.as_ref(), file))?;
+        }
+        if let Some(path) = &self.parameters {
+            write_whole(path, inputs, |file| write_parameters(fit, file))?;
         }
         self.figures.write_plot(analysis, fit, run, inputs)?;
         if let Some(path) = &self.segments {

@@ -12,10 +12,13 @@ mod trace;
 mod verdict;
 
 pub use self::{
-    csv::{Predictions, write_description, write_draws, write_k_table, write_predictions, write_table},
+    csv::{
+        Predictions, write_description, write_draws, write_k_table, write_parameters, write_predictions,
+        write_table,
+    },
     k_table::{format_k_table, format_k_table_key},
     plan::format_plan,
-    summary::{Page, format_estimate, format_evaluation, summary},
+    summary::{Page, format_estimate, format_evaluation, format_report},
     trace::TraceFormat,
     verdict::format_verdict,
 };

@@ -1,9 +1,10 @@
 //! A sentence for each group, which says how its rows differ from the others.
 
 use crate::analysis::{ColumnDescription, Description};
+use crate::family::FamilyKind;
 use crate::mixture::Model;
 use crate::numeric::Moments;
-use crate::text::{Precision, escape_controls};
+use crate::text::{Precision, escape_controls, shorten_label};
 
 const MAX_CLAUSES: usize = 3;
 /// Cohen's medium effect, as a difference of means in standard deviations or of arcsine-transformed proportions.
@@ -12,6 +13,7 @@ const MIN_EFFECT: f64 = 0.5;
 pub const MIN_ASSOCIATION: f64 = 0.1;
 /// A group is in the middle if at least this fraction of the other rows are in groups on each side of it.
 const MIN_SIDE_FRACTION: f64 = 0.15;
+pub const MAX_LEVEL_WIDTH: usize = 28;
 const TOP_WORD_COUNT: usize = 8;
 
 /// One way in which a group differs from the other rows.
@@ -86,8 +88,8 @@ fn describe_parameters(model: &Model, group: usize) -> Option<Clause> {
         .zip(slopes)
         .max_by(|a, b| (a.0.deviation * a.1.abs()).total_cmp(&(b.0.deviation * b.1.abs())))?;
     let scale = match model.family {
-        crate::family::FamilyKind::Poisson => "log of ",
-        crate::family::FamilyKind::Bernoulli => "log odds of ",
+        FamilyKind::Poisson => "log of ",
+        FamilyKind::Bernoulli => "log odds of ",
         _ => "",
     };
     let (direction, size) = (
@@ -130,7 +132,13 @@ fn describe_mean(column: &ColumnDescription, group: usize) -> Option<Clause> {
     let (finding, evidence, effect) =
         match sides.map(|side| side.filter(|side| side.weight > MIN_SIDE_FRACTION * rest.weight)) {
             [Some(below), Some(above)] => {
-                (format!("medium {name}"), value, measure_effect(&below).min(-measure_effect(&above)))
+                // The groups on neither side are as medium as this one.
+                let fraction = (below.weight + above.weight) / rest.weight;
+                (
+                    format!("medium {name}"),
+                    value,
+                    fraction * fraction * measure_effect(&below).min(-measure_effect(&above)),
+                )
             }
             _ if deviation < 1e-3 * rest.deviation(0) => (
                 format!("{name} = {}", value.parse::<f64>().map_or(value, |value| value.to_string())),
@@ -178,8 +186,10 @@ fn describe_level(column: &ColumnDescription, group: usize) -> Option<Clause> {
     let levels = positive_level.map_or(0..column.levels.len(), |level| level..level + 1);
     let (level, proportion, rest, effect) =
         levels.filter_map(compare_level).max_by(|a, b| a.3.total_cmp(&b.3))?;
-    let subject = positive_level
-        .map_or_else(|| Model::format_level(&column.name, &column.levels[level]), |_| column.name.clone());
+    let subject = positive_level.map_or_else(
+        || Model::format_level(&column.name, &shorten_label(&column.levels[level], MAX_LEVEL_WIDTH)),
+        |_| column.name.clone(),
+    );
     let [finding, evidence] =
         [format!("{:.0}% {subject}", 100.0 * proportion), format!("against {:.0}%", 100.0 * rest)];
     Some(Clause { finding, evidence, effect: effect.abs(), is_fitted: column.is_fitted })

@@ -34,7 +34,7 @@ fn format_overlapping(component_count: usize, cluster_count: usize, has_single_c
     } else {
         format!("no gap is evident between the {component_count} components")
     };
-    let subject = if cluster_count == 1 { "They form one cluster, which" } else { "This" };
+    let subject = if cluster_count == 1 { "They form one group, which" } else { "This" };
     format!("Overlapping: {finding}. {subject} may be one population of another shape.")
 }
 
@@ -44,9 +44,7 @@ fn format_separated(
     separated_sets: &[Vec<usize>],
     are_clusters_shown: bool,
 ) -> String {
-    // Where nothing is merged, the tables number components and not clusters.
-    let noun = if clusters.iter().all(|members| members.len() == 1) { "component" } else { "cluster" };
-    let subject = format_count(clusters.len(), noun);
+    let subject = format_count(clusters.len(), "group");
     let subject =
         if are_clusters_shown { format!("the {subject}") } else { format!("the default {subject}") };
     if separated_sets.len() == clusters.len() {
@@ -61,9 +59,9 @@ fn format_separated(
         let format_set =
             |numbers: &Vec<usize>| format_list(numbers.iter().map(usize::to_string), MAX_LISTED_CLUSTERS);
         let lists: Vec<String> = overlapping.iter().map(format_set).collect();
-        format!("No gap is evident between {noun}s {}.", lists.join(", or between "))
+        format!("No gap is evident between groups {}.", lists.join(", or between "))
     } else {
-        format!("Within a set, the {noun}s overlap.")
+        format!("Within a set, the groups overlap.")
     };
     format!(
         "Separated in part: gaps in the density divide {subject} into {} sets. {detail}",

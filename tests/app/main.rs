@@ -5,6 +5,7 @@
 #[cfg(unix)]
 mod explorer;
 mod figures;
+mod inspection;
 mod option_pairs;
 mod outputs;
 mod plan;

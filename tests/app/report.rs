@@ -15,7 +15,7 @@ fn assert_has(report: &str, parts: &[&str]) {
 
 #[test]
 fn it_gives_the_published_fit_of_old_faithful() {
-    let report = Scratch::new().stdout("fit @faithful --covariance full");
+    let report = Scratch::new().stdout("fit @faithful --covariance full --verbose");
     assert_has(
         &report,
         &[
@@ -53,7 +53,7 @@ fn every_family_and_every_section_fits_80_columns() {
         ("@coins", &["heads tails"]),
         ("@topics", &["160 documents", "butter", "telescope"]),
     ] {
-        assert_has(&scratch.stdout(&format!("fit {arguments}")), parts);
+        assert_has(&scratch.stdout(&format!("fit {arguments} --verbose")), parts);
     }
 }
 
@@ -65,7 +65,7 @@ fn equal_weights_and_widths_put_the_cut_off_halfway() {
     scratch.write("data.csv", format!("身高{}\n{rows}", "很".repeat(60)));
     let report = scratch.stdout("fit data.csv -k 2");
     assert_has(&report, &[]);
-    let cut_off = report.split_once("gives way to 2 at ").unwrap().1.split_once(".\n").unwrap().0;
+    let cut_off = report.split_once("  At ").unwrap().1.split_once(", group 1 gives way to 2").unwrap().0;
     assert_near(cut_off.parse().unwrap(), 29.95, 0.01);
 }
 
@@ -78,9 +78,10 @@ fn a_plain_locale_gets_ascii() {
 #[test]
 fn tables_are_written_and_classification_precedes_the_search() {
     let scratch = Scratch::new();
-    let report = scratch.stdout("fit @penguins -k 1-4 --covariance full --table k.csv --describe groups.csv");
+    let report = scratch
+        .stdout("fit @penguins -k 1-4 --covariance full --table k.csv --describe groups.csv --verbose");
     assert_has(&report, &["species = Adelie", "island = Biscoe", "3* full", "min APP"]);
-    assert!(report.find("Classification: entropy").unwrap() < report.find("Chosen by").unwrap());
+    assert!(report.find("Classification into groups: entropy").unwrap() < report.find("Chosen by").unwrap());
     assert_eq!(column(&scratch.read("k.csv"), "k"), ["1", "2", "3", "4"]);
     assert!(scratch.read("groups.csv").lines().nth(1).unwrap().starts_with("species,0.9"));
 }
@@ -110,7 +111,7 @@ fn the_verdict_follows_the_title_if_k_was_chosen() {
 fn the_smoothed_criterion_is_tabulated_and_counts_no_starts() {
     let scratch = Scratch::new();
     scratch.write("data.csv", scratch.stdout("samples faithful"));
-    let report = scratch.stdout("fit data.csv --table k.csv");
+    let report = scratch.stdout("fit data.csv --table k.csv --verbose");
     assert_has(
         &report,
         &["model smoothed BIC", "1~", "~ log L is a lower bound", "Stability ", "No seed affects"],
@@ -128,7 +129,7 @@ fn the_smoothed_criterion_is_tabulated_and_counts_no_starts() {
 fn logarithms_of_some_columns_are_named_and_have_their_own_heading() {
     let scratch = Scratch::new();
     assert_has(
-        &scratch.stdout("fit @faithful -k 2 --log waiting"),
+        &scratch.stdout("fit @faithful -k 2 --log waiting --verbose"),
         &["logarithmic scale: waiting.", "mean ± standard deviation; median ×/ geometric standard deviation"],
     );
     for (columns, expected_count) in [("waiting", 1), ("eruptions,waiting", 2)] {

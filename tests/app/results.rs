@@ -160,11 +160,7 @@ fn notes_say_what_the_rows_do_not_determine() {
     assert!(
         find_note(&spending.fit("t.csv -k 2"), "uninformed").unwrap().contains("\"spent\" in component 1")
     );
-    assert_eq!(
-        spending.stdout("fit t.csv -k 2").matches("0.000 ± 0.000").count()
-            + spending.stdout("fit t.csv -k 2").matches("0.00 ± 0.00").count(),
-        1
-    );
+    assert!(spending.stdout("fit t.csv -k 2").contains("spent = 0 (against 50)"));
 
     let lifetimes = create_table("time,e", 200, |row| {
         if row % 4 == 0 { format!("{},1", 1 + row / 4) } else { "60,0".to_owned() }

@@ -13,7 +13,7 @@ use crate::family::{FamilyKind, GroupLayout};
 use crate::mixture::{GroupSpec, ModelSpec};
 use crate::note::Note;
 use crate::settings::{Artefacts, Covariance, K, Settings, WeightType};
-use crate::text::{format_count, format_list, quote_text};
+use crate::text::{format_count, format_list, format_percent, quote_text};
 
 pub fn find_reason_to_ignore(table: &Table, settings: &Settings) -> Option<&'static str> {
     let is_named_in_full = settings.k.as_ref().is_some_and(|K(ks)| ks.start() == ks.end())
@@ -39,7 +39,7 @@ pub fn remove_redundant_columns(columns: &mut Vec<NumberColumn>, notes: &mut Vec
         let name = &exact[redundancy.index].name;
         let sources =
             format_list(redundancy.sources.iter().map(|&source| quote_text(&exact[source].name)), 4);
-        descriptions.push(format!("{} is a function of {sources}", quote_text(name)));
+        descriptions.push(format!("{} (of {sources})", quote_text(name)));
         plan.set_role(name, Role::Unused, "redundant");
         plan.add_artefact(name, ArtefactKind::Redundant, format!("A function of {sources} in every row."));
     }
@@ -47,11 +47,10 @@ pub fn remove_redundant_columns(columns: &mut Vec<NumberColumn>, notes: &mut Vec
         columns.retain(|column| {
             plan.get_column(&column.name).is_some_and(|planned| planned.role == Role::Fitted)
         });
-        let more = descriptions.split_off(descriptions.len().min(4)).len();
-        descriptions.extend((more > 0).then(|| format!("and {more} more")));
+
         let message = format!(
-            "Left out as redundant: {}. To keep every column, name them with -c.",
-            descriptions.join("; ")
+            "Left out as functions of other columns: {}. -c keeps them.",
+            format_list(descriptions, 4)
         );
         notes.push(Note::new("redundant-columns", message));
     }
@@ -130,11 +129,14 @@ pub fn add_point_masses(dataset: &mut Dataset, spec: &mut ModelSpec, settings: &
             for ((column, _), masses) in columns.iter().zip(masses).filter(|(_, masses)| !masses.is_empty()) {
                 let column_levels = list_indicator_levels(&masses);
                 for (mass, level) in masses.iter().zip(&column_levels) {
-                    let rows =
-                        format_count(column.values.iter().filter(|&value| value == mass).count(), "row");
+                    let rows = || (0..column.values.len()).filter(|&row| column.values[row] == *mass);
+                    let observed = (0..column.values.len()).filter(|&row| !column.values[row].is_nan());
+                    let fraction = rows().map(|row| dataset.get_weight(row)).sum::<f64>()
+                        / observed.map(|row| dataset.get_weight(row)).sum::<f64>();
+                    let rows = format_count(rows().count(), "row");
                     let reason = format!("{level} in {rows}, which has a probability in each component.");
                     plan.add_artefact(&column.name, ArtefactKind::PointMass, reason);
-                    entries.push(format!("{}={level}", column.name));
+                    entries.push(format!("{} of {} is {level}", format_percent(fraction), column.name));
                 }
                 names.push(column.name.clone());
                 levels.push(column_levels);
@@ -144,13 +146,10 @@ pub fn add_point_masses(dataset: &mut Dataset, spec: &mut ModelSpec, settings: &
                 family: FamilyKind::Categorical,
                 layout: GroupLayout { has_point_masses: true, ..layout },
             });
-            format!(
-                "Repeated far more than their neighbours: {}. Each has a probability in each component, whose mean and spread are of the other rows.",
-                format_list(entries, 6)
-            )
+            format!("{}; the model's means are of the rest.", format_list(entries, 6))
         }
     };
-    let message = format!("{message} To fit them as they are, pass --artefacts ignore.");
+    let message = format!("{message} --artefacts ignore fits the values as they are.");
     dataset.notes.push(Note::new("point-masses", message));
 }
 

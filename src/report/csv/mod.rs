@@ -1,5 +1,6 @@
 //! CSV in which text stays text: no cell can act on a terminal or run as a spreadsheet's formula.
 
+mod parameters;
 mod predictions;
 #[cfg(test)]
 mod round_trip;
@@ -8,6 +9,7 @@ mod tables;
 use std::io::{self, Write};
 use std::ops::Range;
 
+pub use self::parameters::write_parameters;
 pub use self::predictions::{Predictions, write_predictions};
 pub use self::tables::{write_description, write_k_table};
 use crate::data::{Column, Table, escape_cell, has_comment_marker, is_formula, push_number};

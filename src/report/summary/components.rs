@@ -10,14 +10,22 @@ use crate::text::{Precision, format_integer};
 
 /// The most entries of a mean that the report shows.
 const MAX_ENTRIES: usize = 24;
+const MAX_VERBOSE_ENTRIES: usize = 500;
 const TOP_WORDS: usize = 12;
 
-pub fn write(page: &mut Page, fit: &Fit) {
+pub fn write(page: &mut Page, fit: &Fit, is_verbose: bool) {
     let model = &fit.model;
     if model.get_vocabulary().is_some() {
         return topics(page, fit);
     }
-    let (entries, components) = (model.list_distinguishing_entries(MAX_ENTRIES), model.list_moments());
+    let (entries, components) = (
+        Vec::from_iter(model.rank_entries().into_iter().take(if is_verbose {
+            MAX_VERBOSE_ENTRIES
+        } else {
+            MAX_ENTRIES
+        })),
+        model.list_moments(),
+    );
     let (plus_minus, times) = (page.symbol("±", "+/-"), page.symbol("×/", "*/"));
     let mut headings: Vec<&str> = Vec::new();
     for (group, spec) in model.product.groups.iter().zip(&model.product.spec.groups) {
@@ -42,6 +50,12 @@ pub fn write(page: &mut Page, fit: &Fit) {
         ),
         ("rows".to_owned(), fit.sizes.iter().map(|&rows| amount(rows)).collect()),
     ];
+    if model.clusters().is_some() {
+        columns.insert(
+            0,
+            ("in files".to_owned(), (1..=model.mixture.k()).map(|number| format!("p{number}")).collect()),
+        );
+    }
     for &entry in &entries {
         let mark = if model.product.get_scale(entry) == Scale::Logarithmic { times } else { plus_minus };
         let mut cells = format_cells(model, &components, entry, mark);
@@ -64,16 +78,23 @@ pub fn write(page: &mut Page, fit: &Fit) {
         columns.push(("correlation".to_owned(), components.iter().map(format_correlation).collect()));
     }
     let mut grid = Grid::new([""].into_iter().chain(columns.iter().map(|(name, _)| name.as_str())));
-    for index in 0..fit.sizes.len() {
+    let mut order = Vec::from_iter(0..fit.sizes.len());
+    order.sort_by_key(|&index| model.find_cluster(index));
+    for index in order {
         let cells = columns.iter().map(|(_, cells)| cells.get(index).cloned().unwrap_or_default());
         grid.push([model.component_name(index)].into_iter().chain(cells));
     }
     page.grid(&grid.turned_to_fit());
+    if model.product.spec.find_point_mass_group().is_some() {
+        page.paragraph(
+            "A line such as \"x = 0\" is the probability of that value; the mean of x is of the rest.",
+        );
+    }
     let all = model.list_free_entries().len();
     if entries.len() < all {
         let all = format_integer(all);
         page.paragraph(&format!(
-            "These {} of {all} differ most between components; --json has them all.",
+            "These {} of {all} differ most between components; --parameters writes them all.",
             entries.len()
         ));
     }
@@ -153,8 +174,13 @@ fn choose_precision(model: &Model, components: &[Moments], entry: usize) -> Prec
     }
 }
 
-pub fn cut_offs(page: &mut Page, fit: &Fit) {
-    let (model, cut_offs) = (&fit.model, fit.model.cut_offs());
+/// Those within one group are only in the verbose report.
+pub fn cut_offs(page: &mut Page, fit: &Fit, is_verbose: bool) {
+    let model = &fit.model;
+    let mut cut_offs = Vec::from_iter(model.cut_offs().into_iter().enumerate());
+    cut_offs.retain(|(_, cut_off)| {
+        is_verbose || model.find_cluster(cut_off.below) != model.find_cluster(cut_off.above)
+    });
     if cut_offs.is_empty() {
         return;
     }
@@ -164,7 +190,8 @@ pub fn cut_offs(page: &mut Page, fit: &Fit) {
         model.columns()[0]
     ));
     let precision = choose_precision(model, &model.list_moments(), 0);
-    for (index, cut_off) in cut_offs.into_iter().enumerate() {
+    let (names, noun) = (model.list_cluster_names(), if is_verbose { "component" } else { "group" });
+    for (index, cut_off) in cut_offs {
         let interval = match fit.cut_off_intervals.get(index) {
             Some(Some(own)) => {
                 format!(" (95% interval {} to {})", precision.format(own.low), precision.format(own.high))
@@ -172,12 +199,18 @@ pub fn cut_offs(page: &mut Page, fit: &Fit) {
             Some(None) => " (absent from most resamples)".to_owned(),
             None => String::new(),
         };
-        let (below, above) = (cut_off.below + 1, cut_off.above + 1);
+        let [below, above] = [cut_off.below, cut_off.above].map(|component| {
+            if is_verbose {
+                model.component_name(component)
+            } else {
+                names[model.find_cluster(component)].clone()
+            }
+        });
         let value = cut_off.value;
         page.paragraph(&if model.product.get_scale(0) == Scale::Count {
-            format!("From {value} up, component {above} is likelier than {below}{interval}.")
+            format!("From {value} up, {noun} {above} is likelier than {below}{interval}.")
         } else {
-            format!("Component {below} gives way to {above} at {}{interval}.", precision.format(value))
+            format!("At {}{interval}, {noun} {below} gives way to {above}.", precision.format(value))
         });
     }
 }

@@ -3,7 +3,7 @@
 use super::numbers::{amount, format_weight};
 use super::page::{Grid, Page};
 use crate::analysis::Fit;
-use crate::text::{Precision, format_count, truncate_text};
+use crate::text::{Precision, format_count};
 
 /// An estimate to the precision of its standard error, or else to about four digits.
 fn format_estimate(value: f64, standard_error: Option<f64>) -> String {
@@ -37,10 +37,8 @@ pub fn write_coefficients(page: &mut Page, fit: &Fit, replicate_count: usize) {
     let lists: Vec<_> =
         components.clone().map(|index| model.product.list_parameters(&parameters, index)).collect();
     for (row, first) in lists[0].iter().enumerate() {
-        let name = first.entry.map_or_else(
-            || first.name.replace('_', " "),
-            |entry| truncate_text(&model.get_entry_name(entry), 28),
-        );
+        let name =
+            first.entry.map_or_else(|| first.name.replace('_', " "), |entry| model.get_entry_name(entry));
         let get_error = |index: usize| Some(fit.uncertainty.get(index)?.parameters[row].standard_error);
         grid.push([name].into_iter().chain(
             components.clone().map(|index| format_estimate(lists[index][row].value, get_error(index))),
@@ -60,7 +58,10 @@ pub fn write_odds_ratios(page: &mut Page, fit: &Fit) {
         return;
     }
 
-    page.heading("Covariates: odds ratios against component 1, for one unit");
+    page.heading(&format!(
+        "Covariates: odds ratios against component {}, for one unit",
+        model.component_name(0)
+    ));
     let header = ["", "", "odds ratio", "2.5%", "97.5%"];
     let mut grid = Grid::new(&header[..if fit.uncertainty.is_empty() { 3 } else { 5 }]).with_words_in(&[1]);
     let format_ratio = |ratio: f64| match ratio {
@@ -86,7 +87,7 @@ pub fn write_odds_ratios(page: &mut Page, fit: &Fit) {
                 numbers.fill(String::new());
                 numbers[0] = if ratio > 1.0 { "unbounded" } else { "near 0" }.to_owned();
             }
-            grid.push([std::mem::take(&mut name), truncate_text(&term_name, 28)].into_iter().chain(numbers));
+            grid.push([std::mem::take(&mut name), term_name].into_iter().chain(numbers));
         }
     }
     page.grid(&grid);

@@ -5,7 +5,7 @@ use super::page::{Grid, Page};
 use crate::analysis::Fit;
 use crate::family::Scale;
 use crate::search::Interval;
-use crate::text::{Precision, format_count, format_integer, truncate_text};
+use crate::text::{Precision, format_count, format_integer};
 
 /// The most entries of a mean that get an interval.
 const MAX_ENTRIES: usize = 8;
@@ -40,8 +40,7 @@ pub fn intervals(page: &mut Page, fit: &Fit, replicates: usize) {
             .filter(|&entry| !fit.uninformed_entries.contains(&[index, entry]))
             .collect();
         for &entry in &entries {
-            let (column, interval) =
-                (truncate_text(&model.get_entry_label(entry), 24), uncertainty.mean[entry]);
+            let (column, interval) = (model.get_entry_label(entry), uncertainty.mean[entry]);
             let scale = model.product.get_scale(entry);
             let (centre, spread) = match scale {
                 Scale::Logarithmic => ("median ", "sd of log "),
@@ -70,14 +69,13 @@ pub fn intervals(page: &mut Page, fit: &Fit, replicates: usize) {
         for (own, &interval) in listed
             .filter(|(own, _)| !own.is_moment() && own.entry.is_none_or(|entry| entries.contains(&entry)))
         {
-            let column =
-                own.entry.map(|entry| truncate_text(&model.get_entry_label(entry), 24)).unwrap_or_default();
+            let column = own.entry.map(|entry| model.get_entry_label(entry)).unwrap_or_default();
             push(format!("{} {column}", own.name), own.value, interval);
         }
     }
     page.grid(&grid);
     if entries.len() < model.list_free_entries().len() {
-        page.paragraph("--json has the standard errors of the rest.");
+        page.paragraph("--parameters writes the standard errors of the rest.");
     }
 }
 
@@ -85,8 +83,8 @@ pub fn agreement(page: &mut Page, fit: &Fit, truth: &str) {
     let Some(agreement) = &fit.agreement else { return };
     let index = Precision::PROBABILITY.format(agreement.index);
     page.heading(&format!("Agreement with {truth}: {index} (adjusted Rand index; 0 is chance)"));
-    let corner = if fit.model.clusters().is_some() { "in cluster" } else { "in component" };
-    let header = [corner.to_owned()].into_iter().chain(fit.model.list_cluster_names()).collect();
+
+    let header = ["in group".to_owned()].into_iter().chain(fit.model.list_cluster_names()).collect();
     write_confusion_table(page, header, &agreement.classes, &agreement.counts);
 }
 

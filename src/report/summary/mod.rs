@@ -1,6 +1,5 @@
-//! The readable report: what was read, the model, a picture of it, and how far to trust it.
+//! The readable report: whether there are groups, how they differ, the model, and how far to trust it.
 
-mod clusters;
 mod components;
 mod conditional;
 mod confusion;
@@ -9,185 +8,167 @@ mod groups;
 mod inference;
 mod k_table;
 mod numbers;
+mod overview;
 mod page;
+mod setup;
 mod shape;
-
-use ratatui::layout::Size;
 
 pub use self::confusion::format_evaluation;
 pub use self::groups::format_estimate;
-use self::numbers::amount;
+
+use ratatui::layout::Size;
+
+use self::overview::Extent;
 use self::page::BODY;
 pub use self::page::Page;
-use self::shape::shape_in_words;
-use super::verdict::format_verdict;
-use crate::analysis::{Analysis, Fit};
-use crate::data::{Dataset, Features, UNKNOWN};
-use crate::em::{Algorithm, Stop};
+use crate::analysis::{Analysis, Fit, K};
 use crate::family::Scale;
 use crate::figure::{Theme, fit_figure};
-use crate::mixture::{Model, ModelSpec};
-use crate::note::Note;
-use crate::numeric::simd::has_nan;
-use crate::text::{Precision, format_count, format_list};
+use crate::mixture::Model;
+use crate::text::format_count;
 
-const PLOT_HEIGHT: u16 = 16;
+/// The length of the short report, apart from the sections that an option asks for.
+const MAX_LINES: usize = 50;
+const PLOT_HEIGHTS: [usize; 2] = [11, 16];
+/// From the most that the short report shows to the least. It takes the first that fits.
+const EXTENTS: [Extent; 3] = [
+    Extent { group_count: 8, line_count: 12, levels_per_column: 3 },
+    Extent { group_count: 6, line_count: 7, levels_per_column: 2 },
+    Extent { group_count: 5, line_count: 4, levels_per_column: 1 },
+];
+/// These notes explain how the model was chosen, which only the verbose report shows.
+const VERBOSE_NOTE_KINDS: [&str; 2] = ["family", "coarse-columns"];
 
 /// The report of a fit, in 80 columns.
-pub fn summary(analysis: &Analysis, fit: &Fit, theme: Theme) -> String {
-    let mut sheet = Page::new(theme);
-    let page = &mut sheet;
-    let (on_data, on_fit) = fit.notes.split_at(analysis.dataset.notes.len().min(fit.notes.len()));
-    data(page, analysis, fit, on_data);
-    model(page, analysis, fit);
-    let description = analysis.describe_components(&fit.model);
-    if let Some(description) = &description {
-        clusters::write_groups(page, fit, description);
+pub fn format_report(analysis: &Analysis, fit: &Fit, theme: Theme, is_verbose: bool) -> String {
+    let mut page = Page::new(theme);
+    setup::write_opening(&mut page, analysis, fit);
+    if is_verbose {
+        write_verbose_body(&mut page, analysis, fit)
+    } else {
+        write_short_body(&mut page, analysis, fit)
     }
-    let replicate_count = analysis.settings.bootstrap.unwrap_or(0);
-    match fit.model.response() {
-        Some(_) => conditional::write_coefficients(page, fit, replicate_count),
-        None => components::write(page, fit),
+    page.finish()
+}
+
+fn write_short_body(page: &mut Page, analysis: &Analysis, fit: &Fit) {
+    let theme_page = page.create_section();
+    let create_section = |write: &dyn Fn(&mut Page)| {
+        let mut section = theme_page.create_section();
+        write(&mut section);
+        section
+    };
+    let model = create_section(&|page| {
+        setup::write_model(page, analysis, fit, false);
+        page.paragraph("--verbose has the components, the other models and the search.");
+    });
+    let mut remaining_lines = (MAX_LINES + 1).saturating_sub(page.count_lines() + model.count_lines());
+    let mut take_longest = |sections: &mut dyn Iterator<Item = Page>, reserved_lines: usize| {
+        let mut chosen = theme_page.create_section();
+        while let Some(section) = sections
+            .next()
+            .filter(|_| chosen.count_lines() == 0 || chosen.count_lines() + reserved_lines > remaining_lines)
+        {
+            chosen = section;
+        }
+        remaining_lines = remaining_lines.saturating_sub(chosen.count_lines());
+        chosen
+    };
+    let remarks = list_remarks(analysis, fit, false);
+    let create_notes = |count: usize| create_section(&|page| write_notes(page, &remarks, count));
+    let mut overviews =
+        EXTENTS.into_iter().map(|extent| create_section(&|page| write_overview(page, fit, extent)));
+    let overview = take_longest(&mut overviews, create_notes(remarks.len()).count_lines());
+    let notes = take_longest(&mut (0..=remarks.len()).rev().map(create_notes), 0);
+    page.append(overview);
+    let cut_offs = create_section(&|page| components::cut_offs(page, fit, false));
+    let has_cut_offs = cut_offs.count_lines() <= remaining_lines || !fit.cut_off_intervals.is_empty();
+    let plot_height =
+        remaining_lines.saturating_sub(1 + if has_cut_offs { cut_offs.count_lines() } else { 0 });
+    if plot_height >= PLOT_HEIGHTS[0] {
+        write_plot(page, analysis, &fit.model, plot_height.min(PLOT_HEIGHTS[1]));
+    }
+    if has_cut_offs {
+        page.append(cut_offs);
+    }
+    page.append(model);
+    write_requested_sections(page, analysis, fit, false);
+    page.append(notes);
+}
+
+fn write_verbose_body(page: &mut Page, analysis: &Analysis, fit: &Fit) {
+    write_overview(page, fit, Extent::FULL);
+    write_plot(page, analysis, &fit.model, PLOT_HEIGHTS[1]);
+    components::cut_offs(page, fit, true);
+    if let Some(description) = &fit.description {
+        groups::write_description(page, &fit.model, description);
+        groups::write_classification(page, &description.classification, analysis.dataset.rows());
+        groups::write_stability(page, fit);
+    }
+    setup::write_model(page, analysis, fit, true);
+    write_requested_sections(page, analysis, fit, true);
+    write_notes(page, &list_remarks(analysis, fit, true), usize::MAX);
+}
+
+fn write_overview(page: &mut Page, fit: &Fit, extent: Extent) {
+    if let Some(description) = &fit.description {
+        overview::write_sentences(page, &fit.model, description, extent);
+        overview::write_columns(page, &fit.model, description, extent);
+    }
+}
+
+/// The sections that an option asks for. The verbose report has the parameters, the models and the search in any case.
+fn write_requested_sections(page: &mut Page, analysis: &Analysis, fit: &Fit, is_verbose: bool) {
+    let settings = &analysis.settings;
+    let replicate_count = settings.bootstrap.unwrap_or(0);
+    let is_named = settings.family.is_some()
+        || !settings.family_groups.is_empty()
+        || settings.covariance.is_some()
+        || settings.start.is_some();
+    if fit.model.response().is_some() {
+        conditional::write_coefficients(page, fit, replicate_count);
+    } else if is_verbose || (is_named && !analysis.leaves_choice()) {
+        components::write(page, fit, is_verbose);
     }
     conditional::write_odds_ratios(page, fit);
-    plot(page, analysis, &fit.model);
-    components::cut_offs(page, fit);
-    if let Some(description) = description {
-        groups::write_classification(page, &description.classification, analysis.dataset.rows());
-        clusters::write_stability(page, fit);
-        groups::write_description(page, &fit.model, &description);
-    }
     inference::intervals(page, fit, replicate_count);
-    inference::agreement(page, fit, analysis.dataset.truth.as_ref().map_or("", |truth| &truth.name));
-    evidence::candidates(page, analysis, fit);
+    if is_verbose || settings.selection.truth.is_some() {
+        inference::agreement(page, fit, analysis.dataset.truth.as_ref().map_or("", |truth| &truth.name));
+    }
+    if is_verbose
+        || settings.test_k.is_some()
+        || settings.k.as_ref().is_some_and(|K(ks)| ks.start() < ks.end())
+    {
+        evidence::candidates(page, analysis, fit);
+    }
     inference::test_of_k(page, fit);
-    evidence::search(page, fit, &analysis.settings);
-    if !on_fit.is_empty() {
+    if is_verbose || settings.starts.is_some() {
+        evidence::search(page, fit, settings);
+    }
+}
+
+/// The remarks on the fit, which can undermine it, and then those on the data.
+fn list_remarks(analysis: &Analysis, fit: &Fit, is_verbose: bool) -> Vec<String> {
+    let on_fit = fit.notes.iter().skip(analysis.dataset.notes.len());
+    let shown = on_fit.filter(|note| is_verbose || !VERBOSE_NOTE_KINDS.contains(&note.kind.as_str()));
+    shown.map(|note| note.message.clone()).chain(setup::list_data_remarks(analysis, fit)).collect()
+}
+
+fn write_notes(page: &mut Page, remarks: &[String], max_count: usize) {
+    if !remarks.is_empty() {
         page.heading("Notes");
-        on_fit.iter().for_each(|note| page.item("- ", &note.message));
     }
-    sheet.finish()
-}
-
-fn data(page: &mut Page, analysis: &Analysis, fit: &Fit, notes: &[Note]) {
-    let (table, dataset, rows) = (&analysis.table, &analysis.dataset, amount(fit.rows));
-    let noun = |noun: &str| format!("{rows} {noun}{}", if fit.rows == 1.0 { "" } else { "s" });
-    let columns = fit.model.columns();
-    let names = Some(format_list(columns, 6))
-        .filter(|names| columns.len() <= 6 && names.len() + table.name.len() < 60);
-    let names = names.unwrap_or_else(|| format_count(columns.len(), "column"));
-    let extent = match (fit.model.get_vocabulary(), table.picture) {
-        (Some(vocabulary), _) => {
-            format!("{}, {}", noun("document"), format_count(vocabulary.len(), "distinct word"))
-        }
-        (_, Some((width, height))) => format!("{width} x {height} pixels of {names}"),
-        _ => format!("{} of {names}", noun("row")),
-    };
-    page.heading(&format!("{}: {extent}", table.name));
-    if let Some((verdict, tree)) = fit.verdict.zip(fit.merge_tree.as_ref()) {
-        page.paragraph(&format_verdict(verdict, tree, fit.model.count_clusters(), &fit.candidates));
-        if dataset.weights.is_some() || !notes.is_empty() {
-            page.gap();
-        }
-    }
-    if dataset.weights.is_some() && !dataset.has_sampling_weights {
-        page.paragraph(&format!(
-            "The row count is the sum of the weights of the table's {}.",
-            format_count(table.rows(), "row")
-        ));
-    }
-    notes.iter().for_each(|note| page.paragraph(&note.message));
-    let incomplete = count_incomplete_rows(dataset, &fit.model.product.spec);
-    if incomplete > 0 {
-        page.paragraph(&format!(
-            "Missing cells in {} are marginalised, not filled in or dropped.",
-            format_count(incomplete, "row")
-        ));
-    }
-    if let Some(labels) = &dataset.labels {
-        let known = labels.codes.iter().filter(|&&code| code != UNKNOWN).count();
-        page.paragraph(&format!(
-            "The class is known, from {}, for {}.",
-            labels.name,
-            format_count(known, "row")
-        ));
+    remarks.iter().take(max_count).for_each(|remark| page.item("- ", remark));
+    if max_count < remarks.len() {
+        page.paragraph(&format!("--verbose has {}.", format_count(remarks.len() - max_count, "more note")));
     }
 }
 
-fn count_incomplete_rows(dataset: &Dataset, spec: &ModelSpec) -> usize {
-    let may_have_missing_cells = |&(group, column): &(usize, usize)| match &dataset.groups[group] {
-        Features::Numbers(columns) => has_nan(&columns[column].values),
-        _ => true,
-    };
-    let list_columns =
-        |group: usize| (0..dataset.groups[group].schema().columns().len()).map(move |column| (group, column));
-    let columns: Vec<_> = (0..spec.list_column_groups().count())
-        .flat_map(list_columns)
-        .filter(may_have_missing_cells)
-        .collect();
-    let is_incomplete = |&row: &usize| {
-        columns.iter().any(|&column| spec.is_missing(&dataset.groups, column, row)) && dataset.observes(row)
-    };
-    (0..dataset.rows()).filter(is_incomplete).count()
-}
-
-fn model(page: &mut Page, analysis: &Analysis, fit: &Fit) {
-    let model = &fit.model;
-    let family = model.format_kind();
-    let mut title = format!("{}{}, K={}", family[..1].to_uppercase(), &family[1..], model.mixture.k());
-    if model.mixture.noise.is_some() {
-        title += " with noise";
-    }
-    let dimension = model.product.get_covariance_dimension();
-    let has_shape = dimension > 1 || (dimension == 1 && model.mixture.k() > 1);
-    if has_shape {
-        title += &format!(", {}", shape_in_words(model));
-    }
-    if fit.stop == Stop::Interrupted {
-        title += " (interrupted: the best so far)";
-    } else if fit.stop == Stop::Plateau {
-        title += " (K is too large: see the note)";
-    }
-    page.heading(&title);
-    let Fit { log_likelihood, bic, aic, icl, .. } = fit;
-    let (scores, parameters) =
-        (format!("BIC {bic:.2}   AIC {aic:.2}   ICL {icl:.2}"), format_count(fit.parameters, "parameter"));
-    let line = format!("log L {log_likelihood:.2}   {scores}   {parameters}");
-    if line.len() <= BODY {
-        page.paragraph(&line);
-    } else {
-        page.paragraph(&format!("log L {log_likelihood:.2}   {parameters}"));
-        page.paragraph(&scores);
-    }
-    if let Some(squares) = fit.sum_of_squares {
-        page.paragraph(&format!(
-            "k-means: the sum of squared distances to the means is {}.",
-            Precision::from_spreads([squares / 1000.0]).format(squares)
-        ));
-    }
-    if let Some(response) = model.response() {
-        page.paragraph(&format!("log L is that of {response} given the predictors."));
-    }
-    if let Some(elbo) = fit.history.last().filter(|_| fit.algorithm == Algorithm::Variational) {
-        page.paragraph(&format!("ELBO {elbo:.2}. The parameters summarise the variational posterior."));
-    }
-    if analysis.settings.prior > Some(0.0) {
-        page.paragraph("These are the posterior mode's parameters, under a conjugate prior.");
-    }
-    let log_columns = model.product.spec.list_log_columns();
-    if !log_columns.is_empty() {
-        page.paragraph(&format!("Fitted on a logarithmic scale: {}.", format_list(&log_columns, 6)));
-    }
-    if model.product.has_logarithms() {
-        page.paragraph("log L is that of the data as given, so BIC compares with a Gaussian's.");
-    }
-}
-
-/// Words and profiles are already in the table of components, and a photograph needs colour.
-fn plot(page: &mut Page, analysis: &Analysis, model: &Model) {
+/// Words and profiles are already in the tables, and a photograph needs colour.
+fn write_plot(page: &mut Page, analysis: &Analysis, model: &Model, height: usize) {
     let has_scale = model.product.get_scale(0) != Scale::Probability;
     if has_scale && (analysis.table.picture.is_none() || page.has_color()) {
-        let available_size = Size::new(BODY as u16, PLOT_HEIGHT);
+        let available_size = Size::new(BODY as u16, height as u16);
         let mut figure = fit_figure(&analysis.table, &analysis.dataset, model, Some(available_size));
         figure.title.clear();
         page.figure(&figure, available_size);

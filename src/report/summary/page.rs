@@ -4,7 +4,7 @@ use ratatui::layout::Size;
 use unicode_width::UnicodeWidthStr;
 
 use crate::figure::{Figure, Glyphs, Theme};
-use crate::text::{escape_controls, truncate_text};
+use crate::text::{escape_controls, shorten_label};
 
 const WIDTH: usize = 80;
 /// What is left of it inside the indent.
@@ -27,6 +27,23 @@ impl Page {
 
     pub fn finish(self) -> String {
         self.text
+    }
+
+    /// An empty page with the same theme.
+    pub fn create_section(&self) -> Self {
+        Self::new(self.theme)
+    }
+
+    /// The lines that this page takes after another, with the blank one between them.
+    pub fn count_lines(&self) -> usize {
+        self.text.lines().count() + usize::from(!self.text.is_empty())
+    }
+
+    pub fn append(&mut self, section: Self) {
+        if !section.text.is_empty() {
+            self.gap();
+            self.text += &section.text;
+        }
     }
 
     /// A symbol, or its stand-in where only ASCII is safe.
@@ -87,7 +104,7 @@ pub struct Grid {
 impl Grid {
     pub fn new<Name: AsRef<str>>(header: impl IntoIterator<Item = Name>) -> Self {
         let mut grid = Self::default();
-        grid.push(header.into_iter().map(|name| truncate_text(name.as_ref(), WIDEST_NAME)));
+        grid.push(header.into_iter().map(|name| shorten_label(name.as_ref(), WIDEST_NAME)));
         grid
     }
 
@@ -99,8 +116,12 @@ impl Grid {
     pub fn push(&mut self, row: impl IntoIterator<Item = String>) {
         let widest = |column| if column == 0 { WIDEST_NAME } else { WIDTH - WIDEST_NAME + 8 };
         self.rows.push(
-            row.into_iter().enumerate().map(|(column, cell)| truncate_text(&cell, widest(column))).collect(),
+            row.into_iter().enumerate().map(|(column, cell)| shorten_label(&cell, widest(column))).collect(),
         );
+    }
+
+    pub fn fits_width(&self) -> bool {
+        self.lines().len() == self.rows.len()
     }
 
     /// The table as it is if it fits across the page, and otherwise whichever way round is shorter.
