@@ -30,6 +30,9 @@ pub struct PlotArguments {
     /// In pixels, as 1200x700, or for print, as 6x4in, 12x8cm or 85x60mm
     #[arg(long, value_name = "WxH", requires = "figure")]
     plot_size: Option<FigureSize>,
+    /// The title of the figure or the animation [default: the data and the model]
+    #[arg(long, value_name = "TEXT", requires = "figure")]
+    title: Option<String>,
     /// Replay the winning run as a GIF, or as numbered SVG, PNG or PDF frames
     #[arg(long, value_name = "OUT.gif", group = "figure")]
     animate: Option<PathBuf>,
@@ -60,8 +63,9 @@ impl PlotArguments {
 
     pub fn write_plot(&self, analysis: &Analysis, fit: &Fit, run: &Run, inputs: &[PathBuf]) -> Result<()> {
         let Some(path) = &self.plot else { return Ok(()) };
+        let figure = self.create_request().build_figure(analysis, fit, run)?;
         let figure =
-            Figure { size: self.plot_size, ..self.create_request().build_figure(analysis, fit, run)? };
+            Figure { size: self.plot_size, title: self.title.clone().unwrap_or(figure.title), ..figure };
         let bytes = figure.encode(FigureFormat::from_path(path)?)?;
         write_whole(path, inputs, |file| file.write_all(&bytes))
     }
@@ -75,15 +79,22 @@ impl PlotArguments {
         watch: &Watch,
     ) -> Result<()> {
         let Some(path) = &self.animate else { return Ok(()) };
-        let (plot_data, axes) = self.create_request().prepare_scene(analysis, fit)?;
+        let (mut plot_data, axes) = self.create_request().prepare_scene(analysis, fit)?;
+        plot_data.name = self.title.clone().unwrap_or(plot_data.name);
         let is_finished = |replay: &Run| replay.iteration() >= run.iteration();
         let (frames, order) = (
             replay_run(run.restart(watch)?, is_finished, self.half_steps, watch)?,
             analysis.order_components(run),
         );
         let model = fit.model.clone();
-        let create_model =
-            move |replay: &Run| model.with_parameters(replay.get_parameters().select_components(&order));
+        let create_model = move |replay: &Run| {
+            // Without the fit's clusters, the groups' numbers and names would go to single components.
+            let frame_model = model.with_parameters(replay.get_parameters().select_components(&order));
+            match model.clusters() {
+                Some(clusters) => frame_model.with_clusters(clusters.to_vec()),
+                None => frame_model,
+            }
+        };
         let mut animation = plot_data.animate_run(frames, axes, create_model);
         animation.size = self.plot_size;
         write_animation(&animation, path, inputs, watch)

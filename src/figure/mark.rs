@@ -11,6 +11,8 @@ use super::geometry::Point;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Stroke {
     Solid,
+    /// A solid line around points. In cells it passes behind those that have a series' colour.
+    Outline,
     Dashed,
     /// One of many, which together show a pattern.
     Hairline,

@@ -122,6 +122,8 @@ impl Plot {
 pub struct Figure {
     pub title: String,
     pub plots: Vec<Plot>,
+    /// Small plots with a named row for each group and a legend each, which a file draws under `plots`.
+    pub breakdowns: Vec<Plot>,
     /// The legend of all the plots. Like the title, it is drawn in files only.
     pub legend: Vec<(ColorRole, String)>,
     /// The grid's column count. `None` chooses the one that gives each plot the most space.
@@ -134,7 +136,15 @@ pub struct Figure {
 
 impl Figure {
     pub fn new(title: impl Into<String>, plots: Vec<Plot>) -> Self {
-        Self { title: title.into(), plots, legend: Vec::new(), columns: None, shares_axes: false, size: None }
+        Self {
+            title: title.into(),
+            plots,
+            breakdowns: Vec::new(),
+            legend: Vec::new(),
+            columns: None,
+            shares_axes: false,
+            size: None,
+        }
     }
 
     /// The grid's column and row counts in a space of this size.

@@ -28,6 +28,29 @@ fn each_plot_type_names_what_it_shows() {
 }
 
 #[test]
+fn title_and_group_names_are_escaped_in_figures_and_frames() {
+    let directory = Scratch::new();
+    directory
+        .stdout(&format!("{ONE_RUN} --plot figure.svg --animate run.svg --title <Geyser> --names short,a&b"));
+    for svg in [directory.read("figure.svg"), directory.read("run-000.svg")] {
+        assert!([">&lt;Geyser", ">1 short", ">2 a&amp;b"].iter().all(|text| svg.contains(text)));
+        assert!(!svg.contains("@faithful"));
+    }
+}
+
+#[test]
+fn stacked_bars_name_every_level() {
+    let directory = Scratch::new();
+    for columns in ["island,sex", "bill_length_mm,island,sex"] {
+        directory.stdout(&format!("fit @penguins -k 2 -c {columns} --plot figure.svg"));
+        let svg = directory.read("figure.svg");
+        for text in ["island", "Biscoe", "Dream", "Torgersen", "sex", "female", "male"] {
+            assert!(svg.contains(&format!(">{text}<")), "{columns}: {text}");
+        }
+    }
+}
+
+#[test]
 fn censored_times_are_drawn_as_survival_curves_by_default() {
     let directory = Scratch::new();
     // Kaplan-Meier leaves 9/10 × 4/6 × 2/4 of the total weight of 10 after the last event.

@@ -53,7 +53,7 @@ impl CatalogEntry {
     }
 
     pub fn color(&self) -> ColorRole {
-        ColorRole::Series(self.name_index)
+        ColorRole::from_secondary_index(self.name_index)
     }
 }
 

@@ -5,7 +5,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::{Color, Modifier};
 
-use super::glyph::{self, Dots, EIGHTHS, measure_width};
+use super::glyph::{self, Crowding, Dots, EIGHTHS, fit_label, measure_width};
 use crate::figure::color::ColorRole;
 use crate::figure::geometry::{Bounds, Point, is_in_polygon};
 use crate::figure::labels::LabelPlacer;
@@ -49,6 +49,8 @@ struct CellState {
     background: Option<ColorRole>,
     /// Whether the glyph is a bar too short to be a background, which a line must not erase.
     has_short_bar: bool,
+    /// Whether the glyph stands for points of a series, which an outline must not erase.
+    has_series_points: bool,
 }
 
 struct Canvas<'a> {
@@ -143,18 +145,16 @@ impl Canvas<'_> {
                 (*leader, *leader_votes) = (color, *vote_count);
             }
         }
-        // A few small dots would be lost on a large screen.
-        let is_sparse = 2 * points.len() <= tallies.len();
-        self.is_crowded = points.len() > 2 * tallies.len();
+        let crowding = Crowding::from_counts(points.len(), tallies.len());
+        self.is_crowded = crowding == Crowding::Dense;
         let peak = tallies.iter().map(|tally| tally.0).max().unwrap_or(0);
         for (cell, (count, color, _)) in tallies.into_iter().enumerate().filter(|(_, tally)| tally.0 > 0) {
-            let density =
-                usize::from(is_sparse || count > (peak / 12).max(1)) + usize::from(count > (peak / 2).max(3));
+            self.cells[cell].has_series_points = color.series().is_some();
             let needs_marker = !self.theme.has_color() && color.series().is_some();
             let symbol = if needs_marker {
                 color.marker()
             } else {
-                glyph::select_point_glyph(density, self.theme.glyphs)
+                glyph::select_point_glyph(count, peak, crowding, self.theme.glyphs)
             };
             self.overlay_glyph(cell, symbol, color);
         }
@@ -183,9 +183,12 @@ impl Canvas<'_> {
     }
 
     fn draw_line(&mut self, points: &[Point], color: ColorRole, stroke: Stroke) {
-        let color = if self.is_crowded && stroke == Stroke::Solid { ColorRole::Plain } else { color };
+        let color = match (color, stroke) {
+            (ColorRole::Series(series), Stroke::Solid) if self.is_crowded => ColorRole::Shade(series, 0),
+            _ => color,
+        };
         let spacing = match stroke {
-            Stroke::Solid | Stroke::Hairline => 1,
+            Stroke::Solid | Stroke::Outline | Stroke::Hairline => 1,
             Stroke::Dashed => 3,
             Stroke::Reference => 5,
         };
@@ -193,7 +196,7 @@ impl Canvas<'_> {
             let (cell, bit) = self.split_dot(dot);
             if stroke == Stroke::Reference {
                 self.overlay_glyph(cell, '×', color);
-            } else {
+            } else if stroke != Stroke::Outline || !self.cells[cell].has_series_points {
                 self.cells[cell].line_dots |= bit;
                 self.overlay_glyph(
                     cell,
@@ -246,7 +249,7 @@ impl Canvas<'_> {
             self.set_cell(cell, if eighths > 3 { body } else { '▁' }, color, None);
         } else {
             let background = (eighths == 8).then_some(color);
-            self.cells[cell] = CellState { background, has_short_bar: eighths < 8, line_dots: 0 };
+            self.cells[cell] = CellState { background, has_short_bar: eighths < 8, ..CellState::default() };
             self.set_cell(cell, EIGHTHS[eighths % 8], color, background);
         }
     }
@@ -331,6 +334,6 @@ impl Canvas<'_> {
         let background = fill.map_or(Color::Reset, |fill| self.theme.color(fill));
         let style = self.theme.style(ensure_contrast(color, fill)).bg(background).add_modifier(modifier);
         let (x, y) = self.to_position(cell);
-        self.buffer.set_stringn(x, y, text, width as usize, style);
+        self.buffer.set_stringn(x, y, fit_label(text, self.area.width), width as usize, style);
     }
 }

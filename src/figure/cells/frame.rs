@@ -7,7 +7,7 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::Widget;
 
 use super::canvas::draw_marks;
-use super::glyph::{EIGHTHS, measure_width};
+use super::glyph::{EIGHTHS, fit_label, measure_width};
 use crate::figure::axis::{Axis, Ticks};
 use crate::figure::color::ColorRole;
 use crate::figure::geometry::Point;
@@ -72,7 +72,9 @@ impl Plot {
         let strip_area = Rect { y: inner.bottom() + axis_rows, height: strip_rows, ..inner };
         frame.draw_strip(&self.strip, strip_area);
         let name_area = Rect { y: strip_area.bottom(), height: name_rows, ..inner };
-        Line::styled(&self.x.name, theme.style(ColorRole::Muted)).centered().render(name_area, buffer);
+        Line::styled(fit_label(&self.x.name, inner.width), theme.style(ColorRole::Muted))
+            .centered()
+            .render(name_area, buffer);
         draw_marks(self, inner, buffer, theme);
         Viewport { area: inner, strip_area, x_ticks, y_ticks, x: self.x.clone(), y: self.y.clone() }
     }
@@ -103,8 +105,8 @@ struct Frame<'a> {
 
 impl Frame<'_> {
     fn write_text(&mut self, x: u16, y: u16, text: &str, color: ColorRole) {
-        let max_width = usize::from(self.area.right().saturating_sub(x));
-        self.buffer.set_stringn(x, y, text, max_width, self.theme.style(color));
+        let max_width = self.area.right().saturating_sub(x);
+        self.buffer.set_stringn(x, y, fit_label(text, max_width), max_width.into(), self.theme.style(color));
     }
 
     fn draw_heading(&mut self, plot: &Plot) {
@@ -147,14 +149,9 @@ impl Frame<'_> {
             let y = self.inner.y + to_cell_index(1.0 - fraction, self.inner.height);
             if self.buffer[(column, y)].symbol() == "│" {
                 let max_width = (column - self.area.x).saturating_sub(1);
-                let x = self.area.x + max_width.saturating_sub(measure_width(label));
-                self.buffer.set_stringn(
-                    x,
-                    y,
-                    label,
-                    usize::from(max_width),
-                    self.theme.style(ColorRole::Muted),
-                );
+                let label = fit_label(label, max_width);
+                let x = self.area.x + max_width.saturating_sub(measure_width(&label));
+                self.write_text(x, y, &label, ColorRole::Muted);
                 self.write_text(column, y, "┤", ColorRole::Faint);
                 fractions.push(fraction);
             }

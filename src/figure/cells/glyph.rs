@@ -5,9 +5,33 @@ use ratatui::text::Span;
 
 use crate::figure::mark::Marker;
 use crate::figure::theme::Glyphs;
+use crate::text::shorten_label;
 
 /// A cell's two by four dots: bit `2 * row + column`, from the top left.
 pub type Dots = u8;
+
+/// How many points a plot has for its cells.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Crowding {
+    /// So few that small dots would be hard to see.
+    Sparse,
+    Moderate,
+    /// So many that cells are shaded by density.
+    Dense,
+}
+
+impl Crowding {
+    pub fn from_counts(point_count: usize, cell_count: usize) -> Self {
+        match point_count {
+            _ if 2 * point_count <= cell_count => Self::Sparse,
+            MIN_DENSE_POINTS.. if point_count > cell_count => Self::Dense,
+            _ => Self::Moderate,
+        }
+    }
+}
+
+/// With fewer points the counts of neighbouring cells are too noisy to shade.
+const MIN_DENSE_POINTS: usize = 1000;
 
 const QUADRANTS: [char; 16] =
     [' ', '▘', '▝', '▀', '▖', '▌', '▞', '▛', '▗', '▚', '▐', '▜', '▄', '▙', '▟', '█'];
@@ -55,9 +79,17 @@ pub fn select_line_glyph(dots: Dots, glyphs: Glyphs) -> char {
     }
 }
 
-/// The character for the points in a cell, by their density from 0 to 2. No line is drawn with these.
-pub fn select_point_glyph(density: usize, glyphs: Glyphs) -> char {
-    (if glyphs == Glyphs::Ascii { ['o', 'O', '@'] } else { ['·', '•', '●'] })[density]
+/// The character for a cell with `count` points, where the fullest has `peak`. No line is drawn with these.
+pub fn select_point_glyph(count: usize, peak: usize, crowding: Crowding, glyphs: Glyphs) -> char {
+    let is_ascii = glyphs == Glyphs::Ascii;
+    if crowding == Crowding::Dense && !is_ascii {
+        // The square root keeps a small group visible beside a large one.
+        let level = (4.0 * (count as f64 / peak as f64).sqrt()) as usize;
+        return if count <= (peak / 50).max(1) { '·' } else { ['░', '▒', '▓', '█'][level.min(3)] };
+    }
+    let level = usize::from(crowding == Crowding::Sparse || count > (peak / 12).max(1))
+        + usize::from(count > (peak / 2).max(3));
+    (if is_ascii { ['o', 'O', '@'] } else { ['·', '•', '●'] })[level]
 }
 
 pub fn select_marker_glyph(marker: Marker) -> char {
@@ -72,6 +104,11 @@ pub fn select_marker_glyph(marker: Marker) -> char {
 /// The width of a text in cells.
 pub fn measure_width(text: &str) -> u16 {
     Span::raw(text).width().min(usize::from(u16::MAX)) as u16
+}
+
+/// `text`, without its middle if it is wider than `max_width` cells.
+pub fn fit_label(text: &str, max_width: u16) -> String {
+    if measure_width(text) <= max_width { text.to_owned() } else { shorten_label(text, max_width.into()) }
 }
 
 fn find_ascii_lookalike(symbol: char) -> char {

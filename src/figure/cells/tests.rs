@@ -5,7 +5,7 @@ use ratatui::text::Span;
 
 use crate::figure::{
     Align, Axis, Bar, ColorDepth, ColorRole, ErrorBar, Figure, Glyphs, Mark, Marker, Plot, Raster, Stroke,
-    Theme,
+    Theme, Ticks,
 };
 
 const MONOCHROME: Theme = Theme { glyphs: Glyphs::Braille, color_depth: ColorDepth::None };
@@ -105,4 +105,30 @@ fn regions_are_flat_with_dots_only_along_the_boundary() {
         assert_eq!(buffer[position].symbol() != " ", position.x == 14);
         assert_eq!(buffer[position].bg, Color::Indexed(if position.x < 15 { 33 } else { 172 }));
     }
+}
+
+#[test]
+fn outline_passes_behind_points_and_keeps_its_color() {
+    let points: Vec<_> =
+        (0..3000).map(|index| ([f64::from(index) / 6001.0, 0.55], ColorRole::Series(0))).collect();
+    let outline = Mark::Line(vec![[0.0, 0.55], [1.0, 0.55]], ColorRole::Series(1), Stroke::Outline);
+    let buffer = draw_plot(vec![Mark::Points(points), outline]);
+    for x in 0..30 {
+        assert_eq!(buffer[(x, 4)].fg, COLORED.color(ColorRole::Series(usize::from(x >= 15))), "column {x}");
+    }
+}
+
+#[test]
+fn many_points_are_shaded_by_density() {
+    let stacks = [(0.1, 1), (0.3, 40), (0.5, 150), (0.7, 400), (0.9, 1000)];
+    let points = stacks.into_iter().flat_map(|(x, count)| vec![([x, 0.5], ColorRole::Series(0)); count]);
+    assert_eq!(join_symbols(&draw_plot(vec![Mark::Points(points.collect())])).replace(' ', ""), "·░▒▓█");
+}
+
+#[test]
+fn long_tick_label_keeps_its_level() {
+    let ticks = Ticks::Named(vec![(0.5, "number_of_voice_mail_messages = 0".to_owned())]);
+    let plot = Plot::new(Axis::hidden(0.0, 1.0), Axis::new("", 0.0, 1.0).with_ticks(ticks));
+    let text = Figure::new("", vec![plot]).to_lines(40, 5, MONOCHROME).concat();
+    assert!(text.contains("number") && text.contains(" = 0 ┤"), "{text}");
 }

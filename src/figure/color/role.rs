@@ -1,6 +1,6 @@
 //! What a colour means, and its index in a terminal's palette.
 
-use super::series::{get_hue, get_marker};
+use super::series::{FIRST_SECONDARY_HUE, get_hue, get_marker};
 use super::xterm::{Rgb, compute_luma, find_basic_index, find_nearest_index, index_to_rgb};
 
 /// The two greys that a light background replaces.
@@ -19,7 +19,7 @@ pub enum ColorRole {
     Accent,
     Good,
     Warning,
-    /// A component, an optimum or a line of a chart, counted from 0.
+    /// A group or a line of a chart, counted from 0.
     Series(usize),
     /// A series fading towards grey, by one or two steps.
     Tint(usize, u8),
@@ -36,6 +36,12 @@ pub enum ColorRole {
 }
 
 impl ColorRole {
+    /// The colour at `index` for what must not be taken for a group, such as an optimum. Its hue follows those of the
+    /// first ten groups.
+    pub fn from_secondary_index(index: usize) -> Self {
+        Self::Series(FIRST_SECONDARY_HUE + index)
+    }
+
     /// The colour of a row for which `series` has this responsibility: the lower, the greyer.
     pub fn from_responsibility(series: usize, responsibility: f64) -> Self {
         match responsibility {

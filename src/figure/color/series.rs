@@ -32,6 +32,9 @@ const BASE_HUES: [Hue; 10] = [
     Hue { tints: [209, 174, 138], shades: [223, 180, 137, 95], basic: 9 },
 ];
 
+/// The index of the first hue that things other than groups take.
+pub const FIRST_SECONDARY_HUE: usize = BASE_HUES.len();
+
 /// The character of each series where there is no colour.
 const MARKERS: &[u8] = b"o+x#%=^&~@abcdefghjkmnpqrstuvwyz";
 /// The WCAG 2 contrast ratios that a series has at least.

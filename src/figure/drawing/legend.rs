@@ -53,7 +53,7 @@ pub struct Legend(Vec<Entry>);
 impl Legend {
     /// Lays out the legend of `plots` within a size. The entries that do not fit are counted in the last.
     pub fn new(items: &[(ColorRole, String)], plots: &[Plot], [width, max_height]: [f64; 2]) -> Self {
-        let shape = |name: &str| ShapedText::new(name, FONT_SIZE, width - SWATCH_WIDTH);
+        let shape = |name: &str| ShapedText::fit_width(name, FONT_SIZE, width - SWATCH_WIDTH);
         let (mut entries, mut x, mut y) = (Vec::<Entry>::new(), 0.0, ROW_HEIGHT / 2.0);
         for (color, name) in items {
             let name = shape(name);
@@ -82,7 +82,7 @@ impl Legend {
             let (x, y) = (left + offset[0], top + offset[1]);
             match swatch.map(|(swatch, color)| (swatch, drawing.scheme.resolve(color))) {
                 Some((Swatch::Marker(marker), rgb)) => draw_marker(drawing, [x + 11.0, y], marker, rgb),
-                Some((Swatch::Line(Stroke::Solid | Stroke::Hairline), rgb)) => {
+                Some((Swatch::Line(Stroke::Solid | Stroke::Outline | Stroke::Hairline), rgb)) => {
                     drawing.add_polyline(vec![[x + 1.0, y], [x + 16.0, y]], rgb, 2.2);
                 }
                 Some((Swatch::Line(_), rgb)) => {

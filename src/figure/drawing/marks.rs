@@ -3,6 +3,7 @@
 use std::f64::consts::{PI, TAU};
 
 use super::density::shade_density;
+use super::occupancy::OccupancyGrid;
 use super::regions::paint_regions;
 use super::shapes::{Drawing, FONT_SIZE, Paint, Shape};
 use super::text::ShapedText;
@@ -26,7 +27,7 @@ const LABEL_HEIGHT: f64 = 18.0;
 /// Adds the marks of `plot`, which fills `bounds`.
 pub fn draw_marks(drawing: &mut Drawing, plot: &Plot, bounds: Bounds) {
     let placer = LabelPlacer::new(bounds, [1.0; 2], [0.55 * LABEL_HEIGHT; 2]);
-    let mut painter = MarkPainter { drawing, plot, bounds, placer, has_points: false, is_shaded: false };
+    let mut painter = MarkPainter { drawing, plot, bounds, placer, occupancy: None, is_shaded: false };
     plot.sort_marks().into_iter().for_each(|mark| painter.draw_mark(mark));
 }
 
@@ -66,8 +67,8 @@ struct MarkPainter<'a> {
     plot: &'a Plot,
     bounds: Bounds,
     placer: LabelPlacer,
-    /// Whether points have been drawn, which later lines must stand out from.
-    has_points: bool,
+    /// The points that have been drawn, which later lines must stand out from and labels must avoid.
+    occupancy: Option<OccupancyGrid>,
     /// Whether they were shaded by density, which would hide a line of their own colour.
     is_shaded: bool,
 }
@@ -112,9 +113,10 @@ impl MarkPainter<'_> {
     }
 
     fn draw_points(&mut self, points: &[(Point, ColorRole)]) {
-        self.has_points = true;
         let (plot, bounds, scheme) = (self.plot, self.bounds, self.drawing.scheme);
         let visible = points.iter().filter_map(|&(point, color)| Some((plot.clip_point(point)?, color)));
+        self.occupancy =
+            Some(OccupancyGrid::new(bounds, visible.clone().map(|(point, _)| bounds.denormalize(point))));
         let area_per_point = bounds.width * bounds.height / points.len() as f64;
         if area_per_point < MIN_AREA_PER_POINT && points.len() > MIN_SHADED_POINTS {
             self.is_shaded = true;
@@ -139,7 +141,7 @@ impl MarkPainter<'_> {
 
     fn draw_line(&mut self, points: &[Point], color: ColorRole, stroke: Stroke) {
         let (width, opacity, dash) = match stroke {
-            Stroke::Solid => (1.8, 1.0, None),
+            Stroke::Solid | Stroke::Outline => (1.8, 1.0, None),
             Stroke::Dashed => (1.2, 1.0, Some([3.0, 4.0])),
             Stroke::Reference => (1.5, 1.0, Some([6.0, 5.0])),
             Stroke::Hairline => (0.9, 0.55, None),
@@ -147,14 +149,15 @@ impl MarkPainter<'_> {
         // Thumbnails have thinner lines.
         let width = width * (self.bounds.width.max(self.bounds.height) / 250.0).clamp(0.7, 1.0);
         let scheme = self.drawing.scheme;
-        let rgb = match (self.has_points, self.is_shaded) {
-            (_, true) => mix_colors(scheme.resolve(color), scheme.foreground, 0.8),
+        let has_points = self.occupancy.is_some();
+        let rgb = match (has_points, self.is_shaded) {
+            (_, true) => mix_colors(scheme.resolve(color), scheme.foreground, 0.4),
             (true, _) => scheme.resolve_emphasized(color),
             _ => scheme.resolve(color),
         };
         for part in self.plot.clip_line(points) {
             let points: Vec<Point> = part.into_iter().map(|point| self.bounds.denormalize(point)).collect();
-            if self.has_points && !self.is_shaded && stroke == Stroke::Solid {
+            if has_points && matches!(stroke, Stroke::Solid | Stroke::Outline) {
                 self.drawing.add_polyline(
                     points.clone(),
                     Paint { rgb: scheme.background, opacity: 0.6 },
@@ -244,7 +247,9 @@ impl MarkPainter<'_> {
         let placed = if is_selected {
             Some(self.placer.place_fixed(bounds))
         } else {
-            self.placer.place_nearby(bounds)
+            let place_clear =
+                |grid: &OccupancyGrid| self.placer.place_clear(bounds, |bounds| grid.is_clear(bounds));
+            self.occupancy.as_ref().and_then(place_clear).or_else(|| self.placer.place_nearby(bounds))
         };
         let Some(placed) = placed else { return };
         let (scheme, center) = (self.drawing.scheme, placed.center());

@@ -5,6 +5,7 @@ mod density;
 mod font;
 mod legend;
 mod marks;
+mod occupancy;
 mod page;
 mod panel;
 mod regions;

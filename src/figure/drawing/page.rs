@@ -7,7 +7,7 @@ use super::text::ShapedText;
 use crate::figure::color::ColorScheme;
 use crate::figure::geometry::Bounds;
 use crate::figure::mark::Align;
-use crate::figure::plot::Figure;
+use crate::figure::plot::{Figure, Plot};
 use crate::figure::size::{FigureSize, UNITS_PER_INCH};
 
 /// 7.5 × 5 inches.
@@ -17,6 +17,14 @@ const TITLE_FONT_SIZE: f64 = 14.0;
 const TITLE_HEIGHT: f64 = 24.0;
 /// The height that each row of a default page has at least, if its plots can be stretched.
 const MIN_ROW_HEIGHT: f64 = 190.0;
+/// The height of one bar of a breakdown, and that of its heading, axis and gap together.
+const BREAKDOWN_BAR_HEIGHT: f64 = 20.0;
+const BREAKDOWN_FRAME_HEIGHT: f64 = 44.0;
+/// About the fraction of a breakdown's width that its legend has, beside the names of the rows.
+const BREAKDOWN_LEGEND_WIDTH: f64 = 0.6;
+/// A breakdown with more levels takes the page's whole width.
+const MAX_NARROW_LEVELS: usize = 8;
+const PANEL_GAP: f64 = 20.0;
 
 impl Figure {
     /// The requested size, or one that suits the plots: taller for many rows, and without blank space around images.
@@ -31,10 +39,25 @@ impl Figure {
             |row_height: f64| (row_height * rows as f64 + TITLE_HEIGHT + 2.0 * PAGE_MARGIN).round();
         let page_height = match self.plots.first().and_then(|plot| plot.aspect) {
             Some(aspect) => stack_rows(((column_width - 8.0) / aspect + 30.0).min(height)),
+            None if self.plots.is_empty() => stack_rows(0.0),
             None if self.shares_axes && columns > 1 => stack_rows(0.85 * column_width).max(height),
             None => height.max(MIN_ROW_HEIGHT * rows as f64),
         };
+        let page_height = page_height + self.measure_breakdowns(width).1;
         FigureSize::Inches([width, page_height].map(|side| side / UNITS_PER_INCH))
+    }
+
+    /// The column count and the height of the grid of breakdowns, on a page of this `width`.
+    fn measure_breakdowns(&self, width: f64) -> (usize, f64) {
+        let is_narrow = self.breakdowns.iter().all(|plot| plot.legend.len() <= MAX_NARROW_LEVELS);
+        let columns = if is_narrow && self.breakdowns.len() > 1 { 2 } else { 1 };
+        let measure_height = |plot: &Plot| {
+            let legend =
+                Legend::new(&plot.legend, &[], [BREAKDOWN_LEGEND_WIDTH * width / columns as f64, f64::MAX]);
+            BREAKDOWN_FRAME_HEIGHT + BREAKDOWN_BAR_HEIGHT * plot.y.span() + legend.height()
+        };
+        let measure_row = |row: &[Plot]| row.iter().map(measure_height).fold(0.0, f64::max);
+        (columns, self.breakdowns.chunks(columns).map(measure_row).sum())
     }
 
     /// The figure as shapes on white. `default_scale` is the pixels per unit, unless the size is in pixels.
@@ -58,14 +81,26 @@ impl Figure {
         legend.draw(&mut drawing, [PAGE_MARGIN, top - 3.0]);
         top += legend_height + 3.0;
         let grid = Bounds { left: PAGE_MARGIN, top, width, height: size[1] - PAGE_MARGIN - top };
-        self.draw_panels(&mut drawing, grid, items.is_empty());
+        let (columns, full_height) = self.measure_breakdowns(size[0]);
+        let lower_height =
+            if self.plots.is_empty() { grid.height } else { full_height.min(0.7 * grid.height) };
+        let upper = Bounds { height: grid.height - lower_height, ..grid };
+        self.draw_panels(&mut drawing, upper, if items.is_empty() { 0.25 } else { 0.0 });
+        let gap = if self.plots.is_empty() { 0.0 } else { PANEL_GAP / 2.0 };
+        let lower = Bounds { top: upper.bottom() + gap, height: lower_height - gap, ..grid };
+        Self { columns: Some(columns), ..Self::new("", self.breakdowns.clone()) }.draw_panels(
+            &mut drawing,
+            lower,
+            f64::INFINITY,
+        );
         drawing
     }
 
-    fn draw_panels(&self, drawing: &mut Drawing, area: Bounds, has_panel_legends: bool) {
+    /// A panel's own legend takes at most `max_legend_fraction` of its height.
+    fn draw_panels(&self, drawing: &mut Drawing, area: Bounds, max_legend_fraction: f64) {
         let (columns, rows) = self.choose_grid(area.width, area.height);
         let has_images = self.plots.iter().all(|plot| plot.aspect.is_some());
-        let gap = if self.shares_axes || has_images { 10.0 } else { 20.0 };
+        let gap = if self.shares_axes || has_images { 10.0 } else { PANEL_GAP };
         let outer_size = [area.width / columns as f64, area.height / rows as f64];
         let create_panel = |(index, plot)| {
             let is_outermost = [index + columns >= self.plots.len(), index % columns == 0];
@@ -73,7 +108,7 @@ impl Figure {
                 plot,
                 outer_size,
                 is_outermost.map(|is_outer| is_outer || !self.shares_axes),
-                has_panel_legends,
+                max_legend_fraction * outer_size[1],
             )
         };
         let panels: Vec<Panel> = self.plots.iter().enumerate().map(create_panel).collect();

@@ -35,7 +35,7 @@ impl TickLabels {
     fn new(axis: &Axis, tick_count: usize, max_width: f64) -> Self {
         let shape = |(value, label): (f64, String)| {
             let label = if label.parse::<f64>().is_ok() { label.replace('-', "−") } else { label };
-            (axis.normalize(value), ShapedText::new(&label, TICK_FONT_SIZE, max_width))
+            (axis.normalize(value), ShapedText::fit_width(&label, TICK_FONT_SIZE, max_width))
         };
         let ticks = axis.list_ticks(tick_count).into_iter().map(shape);
         Self(ticks.filter(|(fraction, _)| (-1e-6..1.0 + 1e-6).contains(fraction)).collect())
@@ -83,15 +83,21 @@ pub struct Panel<'a> {
 }
 
 impl<'a> Panel<'a> {
-    /// Prepares the text of a plot that will take about this size, margins included.
-    pub fn new(plot: &'a Plot, [width, height]: [f64; 2], is_labelled: [bool; 2], has_legend: bool) -> Self {
-        let y_ticks = TickLabels::new(&plot.y, (height / 100.0) as usize + 2, (0.35 * width).max(60.0));
-        let x_ticks = TickLabels::new(&plot.x, (width / 130.0) as usize + 2, (0.4 * height).max(100.0));
+    /// Prepares the text of a plot that will take about this size, margins included. A `max_legend_height` of 0
+    /// omits its legend.
+    pub fn new(
+        plot: &'a Plot,
+        [width, height]: [f64; 2],
+        is_labelled: [bool; 2],
+        max_legend_height: f64,
+    ) -> Self {
+        let y_ticks = TickLabels::new(&plot.y, (height / 100.0) as usize + 2, (0.5 * width).max(60.0));
+        let x_ticks = TickLabels::new(&plot.x, (width / 130.0) as usize + 2, (0.6 * height).max(130.0));
         let length = width - y_ticks.max_width() - 2.0 * LINE_HEIGHT;
         let is_slanted =
             has_categories(&plot.x) && x_ticks.drop_overlaps(length, measure_upright).len() < x_ticks.0.len();
-        let items = if has_legend { &plot.legend[..] } else { &[] };
-        let legend = Legend::new(items, std::slice::from_ref(plot), [length, height / 4.0]);
+        let items = if max_legend_height > 0.0 { &plot.legend[..] } else { &[] };
+        let legend = Legend::new(items, std::slice::from_ref(plot), [length, max_legend_height]);
         Self { plot, x_ticks, y_ticks, is_labelled, is_slanted, legend }
     }
 
@@ -161,7 +167,7 @@ impl<'a> Panel<'a> {
         let legend_top = bounds.top - self.legend.height();
         if self.has_heading() {
             let left = if plot.aspect.is_some() { bounds.left } else { bounds.left - margins.left };
-            let heading = ShapedText::new(&plot.y.name, FONT_SIZE, bounds.right() - left);
+            let heading = ShapedText::fit_width(&plot.y.name, FONT_SIZE, bounds.right() - left);
             let color = plot.heading_color.series().map_or(ColorRole::Plain, ColorRole::Series);
             let rgb = drawing.scheme.resolve_emphasized(color);
             drawing.add_text(heading, [left, legend_top - 0.6 * LINE_HEIGHT], Align::Left, rgb);

@@ -8,7 +8,7 @@ use unicode_bidi::ParagraphBidiInfo;
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::font::{Face, select_face};
-use crate::text::escape_controls;
+use crate::text::{escape_controls, shorten_label};
 
 /// No figure is wide enough for more, and shaping a whole document would be slow.
 const MAX_GRAPHEMES: usize = 300;
@@ -51,10 +51,18 @@ impl ShapedText {
         }
     }
 
-    /// The same, but first shrunk by up to a quarter.
+    /// Shapes a name. If it is wider than `max_width` it is shrunk by up to a quarter, and then loses its middle.
     pub fn fit_width(text: &str, size: f64, max_width: f64) -> Self {
         let factor = 0.99 * max_width / Self::new(text, size, f64::MAX).width;
-        Self::new(text, size * if factor < 1.0 { factor.max(0.75) } else { 1.0 }, max_width)
+        let size = size * if factor < 1.0 { factor.max(0.75) } else { 1.0 };
+        let mut cell_count = MAX_GRAPHEMES;
+        loop {
+            let shaped = Self::new(&shorten_label(text, cell_count), size, f64::MAX);
+            if shaped.width <= max_width || cell_count == 0 {
+                return shaped;
+            }
+            cell_count = cell_count * 9 / 10;
+        }
     }
 
     fn shape_line(string: String, size: f64) -> Self {
@@ -119,6 +127,12 @@ mod tests {
         let visual_order: String =
             text.glyphs.iter().map(|glyph| &text.string[glyph.source.clone()]).collect();
         assert_eq!(visual_order, "a בא z");
+    }
+
+    #[test]
+    fn long_name_keeps_its_level() {
+        let text = ShapedText::fit_width("number_of_voice_mail_messages = 0", 12.0, 100.0);
+        assert!(text.string.starts_with("num") && text.string.ends_with(" = 0") && text.width <= 100.0);
     }
 
     #[test]

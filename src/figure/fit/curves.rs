@@ -1,8 +1,9 @@
 //! One direction: a histogram under each component's curve and their sum, with a strip of responsibilities.
 
+use super::groups::list_groups;
 use super::marginal::{Marginal, SAMPLE_COUNT, sum_curves};
 use super::plot_data::PlotData;
-use super::plot_options::{PlotOptions, select_cluster_color};
+use super::plot_options::{PlotOptions, label_group, select_cluster_color};
 use super::projection::Projection;
 use crate::data::CategoryColumn;
 use crate::family::evaluate_normal_density;
@@ -45,19 +46,24 @@ pub fn plot(plot_data: &PlotData, plot_options: &PlotOptions, along: usize) -> P
         plot.add_line(traced(&marginal.convert_to_rows(log_curve)), ColorRole::Good, Stroke::Reference);
         plot.legend = vec![(ColorRole::Good, "the truth".into())];
     }
-    let merged: Vec<&Vec<usize>> =
-        plot_options.model.clusters().into_iter().flatten().filter(|members| members.len() > 1).collect();
-    for (component, curve) in curves.iter().enumerate() {
-        let is_merged = merged.iter().any(|members| members.contains(&component));
-        plot.add_line(
-            traced(curve),
-            plot_options.color(component),
-            if is_merged { Stroke::Dashed } else { Stroke::Solid },
-        );
+    let groups = list_groups(plot_options.model);
+    let sum_members = |members: &Vec<usize>| {
+        sum_curves(&Vec::from_iter(members.iter().map(|&member| curves[member].clone())))
+    };
+    let group_curves: Vec<Vec<f64>> = groups.iter().map(sum_members).collect();
+    for (group, (members, curve)) in groups.iter().zip(&group_curves).enumerate() {
+        // In cells, dashed components would obscure their sum.
+        if members.len() > 1
+            && (plot_options.available_size.is_none() || plot_options.shows_components(members))
+        {
+            for &member in members {
+                plot.add_line(traced(&curves[member]), ColorRole::Series(group), Stroke::Dashed);
+            }
+        }
+        plot.add_line(traced(curve), ColorRole::Series(group), Stroke::Solid);
     }
-    for members in merged {
-        let own: Vec<Vec<f64>> = members.iter().map(|&member| curves[member].clone()).collect();
-        plot.add_line(traced(&sum_curves(&own)), plot_options.color(members[0]), Stroke::Solid);
+    if let Some(noise) = curves.get(components.len()) {
+        plot.add_line(traced(noise), ColorRole::Muted, Stroke::Solid);
     }
     let clearance = plot_options
         .available_size
@@ -73,15 +79,24 @@ pub fn plot(plot_data: &PlotData, plot_options: &PlotOptions, along: usize) -> P
             ColorRole::Plain,
         );
     }
-    for (index, (component, curve)) in components.iter().zip(&curves).enumerate() {
-        // The mean of a skewed component is far from its peak.
-        let mean = projection.of(&component.mean);
+    let label_offset = clearance * plot.y.high;
+    // The mean of a skewed component is far from its peak.
+    let locate_peak = |curve: &[f64], component: usize| {
+        let mean = projection.of(&components[component].mean);
         let find_higher = |peak: [f64; 2], (&x, &y): (&f64, &f64)| if y > peak[1] { [x, y] } else { peak };
         let [x, y] = positions.iter().zip(curve).fold([mean, 0.0], find_higher);
         let tail = histogram.tails.iter().find(|tail| tail.contains(x));
         let x = tail.map_or(x, |tail| tail.extent[0].midpoint(tail.extent[1]));
-        let above_peak = y + clearance * plot.y.high;
-        plot_options.number(&mut plot, index, [x, above_peak]);
+        [x, y + label_offset]
+    };
+    for (group, (members, curve)) in groups.iter().zip(&group_curves).enumerate() {
+        if plot_options.shows_components(members) {
+            for &member in members {
+                plot_options.label_component(&mut plot, member, locate_peak(&curves[member], member));
+            }
+        } else {
+            label_group(&mut plot, group, locate_peak(curve, members[0]));
+        }
     }
     // Without true curves, the strip shows the true classes.
     plot.strip = match if plot_data.truth.is_empty() {

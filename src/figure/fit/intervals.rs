@@ -1,9 +1,10 @@
-//! The profile plot of latent class and latent profile analysis: each component's means across the columns.
+//! The profile plot of latent class and latent profile analysis: each group's means across the columns.
 
+use super::groups::list_groups;
 use super::plot_data::PlotData;
 use super::plot_options::PlotOptions;
 use crate::family::Scale;
-use crate::figure::{Axis, ColorRole, ErrorBar, Figure, Mark, Marker, Plot, Stroke, Ticks};
+use crate::figure::{Axis, ErrorBar, Figure, Mark, Marker, Plot, Stroke, Ticks};
 use crate::numeric::Moments;
 use crate::search::Uncertainty;
 
@@ -26,13 +27,19 @@ pub fn build_profile_figure(
         (true, false) => "; means ± 1 SD",
         (true, true) => "",
     };
-    let profiles = Profiles { plot_options, components: &components, uncertainty };
+    // Bootstrap intervals are those of components, so with them a merged group is drawn as its members.
+    let (series, legend): (Vec<Vec<usize>>, _) = if uncertainty.is_empty() {
+        list_groups(plot_options.model).into_iter().zip(plot_options.list_legend()).unzip()
+    } else {
+        (0..components.len())
+            .map(|index| (vec![index], (plot_options.color(index), plot_options.caption(index))))
+            .unzip()
+    };
+    let profiles = Profiles { plot_data, plot_options, components: &components, series, uncertainty };
     let plots =
         [(means, true), (probabilities, false)].into_iter().filter(|(entries, _)| !entries.is_empty());
     let plots =
         plots.map(|(entries, is_standardized)| profiles.build_plot(&entries, is_standardized)).collect();
-    let mut legend = plot_options.list_legend();
-    legend.truncate(components.len());
     Figure {
         legend,
         columns: Some(1),
@@ -41,50 +48,68 @@ pub fn build_profile_figure(
 }
 
 struct Profiles<'a> {
+    plot_data: &'a PlotData,
+    /// The components that each line stands for.
+    series: Vec<Vec<usize>>,
     plot_options: &'a PlotOptions<'a>,
     components: &'a [Moments],
     uncertainty: &'a [Uncertainty],
 }
 
 impl Profiles<'_> {
-    /// The mean and the standard deviation of one entry over all the components.
-    fn measure_entry(&self, entry: usize) -> (f64, f64) {
-        let total_weight: f64 = self.components.iter().map(|own| own.weight).sum();
+    /// The mean and the standard deviation of `entry` over the `members` whose rows inform it; NaN if there are none.
+    fn measure_entry(&self, members: &[usize], entry: usize) -> (f64, f64) {
+        let informed =
+            members.iter().filter(|&&member| !self.plot_data.uninformed_entries.contains(&[member, entry]));
+        let components = informed.map(|&member| &self.components[member]);
+        let total_weight: f64 = components.clone().map(|component| component.weight).sum();
         let average = |get_value: &dyn Fn(&Moments) -> f64| {
-            self.components.iter().map(|own| own.weight * get_value(own)).sum::<f64>() / total_weight
+            components.clone().map(|component| component.weight * get_value(component)).sum::<f64>()
+                / total_weight
         };
-        let mean = average(&|own| own.mean[entry]);
-        let variance = average(&|own| (own.mean[entry] - mean).powi(2) + own.covariance.get(entry, entry));
+        let mean = average(&|component| component.mean[entry]);
+        let variance = average(&|component| {
+            (component.mean[entry] - mean).powi(2) + component.covariance.get(entry, entry)
+        });
         (mean, variance.sqrt().max(f64::MIN_POSITIVE))
     }
 
-    fn find_interval(&self, component: usize, entry: usize, is_standardized: bool) -> Option<[f64; 2]> {
-        let own = &self.components[component];
-        match self.uncertainty.get(component) {
+    fn find_interval(&self, members: &[usize], entry: usize, is_standardized: bool) -> Option<[f64; 2]> {
+        let (mean, deviation) =
+            Some(self.measure_entry(members, entry)).filter(|(mean, _)| mean.is_finite())?;
+        match self.uncertainty.get(members[0]) {
             Some(uncertainty) => uncertainty.mean.get(entry).map(|interval| [interval.low, interval.high]),
-            None => {
-                is_standardized.then(|| [-1.0, 1.0].map(|sign| own.mean[entry] + sign * own.deviation(entry)))
-            }
+            None => is_standardized.then_some([mean - deviation, mean + deviation]),
         }
     }
 
     fn build_plot(&self, entries: &[usize], is_standardized: bool) -> Plot {
-        let scales: Vec<(f64, f64)> = entries
-            .iter()
-            .map(|&entry| if is_standardized { self.measure_entry(entry) } else { (0.0, 1.0) })
-            .collect();
-        let count = self.components.len() as f64;
+        let scales: Vec<(f64, f64)> =
+            entries
+                .iter()
+                .map(|&entry| {
+                    if is_standardized {
+                        self.measure_entry(&self.series.concat(), entry)
+                    } else {
+                        (0.0, 1.0)
+                    }
+                })
+                .collect();
+        let count = self.series.len() as f64;
         let (mut marks, mut heights) = (Vec::new(), vec![0.0]);
-        for (index, component) in self.components.iter().enumerate() {
+        for (index, members) in self.series.iter().enumerate() {
             let dodge = (index as f64 + 0.5 - count / 2.0) * DODGE_PER_COMPONENT.min(MAX_DODGE / count);
             let locate = |column: usize, value: f64| {
                 [column as f64 + dodge, (value - scales[column].0) / scales[column].1]
             };
-            let (columns, color) = (entries.iter().copied().enumerate(), ColorRole::Series(index));
-            let points: Vec<_> =
-                columns.clone().map(|(column, entry)| locate(column, component.mean[entry])).collect();
+            let (columns, color) = (entries.iter().copied().enumerate(), self.plot_options.color(members[0]));
+            let points: Vec<_> = columns
+                .clone()
+                .map(|(column, entry)| locate(column, self.measure_entry(members, entry).0))
+                .collect();
             let create_bar = |(column, entry)| {
-                let ends = self.find_interval(index, entry, is_standardized)?.map(|end| locate(column, end));
+                let ends =
+                    self.find_interval(members, entry, is_standardized)?.map(|end| locate(column, end));
                 Some(ErrorBar { ends, color })
             };
             let bars: Vec<ErrorBar> = columns.filter_map(create_bar).collect();

@@ -1,7 +1,9 @@
 //! The picture of a model on its data, in the form that suits each family.
 
+mod categories;
 mod curves;
 mod discriminant;
+mod groups;
 mod histogram;
 mod history;
 mod incomplete;

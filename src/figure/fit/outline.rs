@@ -2,14 +2,16 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, TAU};
 
+use nalgebra::DMatrix;
 use statrs::function::erf::erfc;
 
 use super::plot_data::PlotData;
 use super::projection::Projection;
 use super::rose::get_period;
-use crate::figure::Point;
+use crate::figure::geometry::is_in_polygon;
+use crate::figure::{Axis, Point};
 use crate::mixture::Model;
-use crate::numeric::Moments;
+use crate::numeric::{CovarianceMatrix, Moments};
 
 /// Ellipses are this many standard deviations from the mean, and hold 86% of a Gaussian component.
 const RADIUS: f64 = 2.0;
@@ -17,6 +19,96 @@ const SIDE_COUNT: u32 = 72;
 /// Quantiles are read from this many cells, within `GRID_RADIUS` standard deviations of the mean.
 const GRID_CELL_COUNT: usize = 400;
 const GRID_RADIUS: f64 = 6.0;
+/// The bisections of an edge that locate where it enters another outline.
+const BISECTION_COUNT: usize = 6;
+
+pub struct Outline {
+    pub vertices: Vec<Point>,
+    pub center: Point,
+    pub weight: f64,
+}
+
+/// The outline of each component. Where the axes involve a parameter that no rows inform it is that of the
+/// component's rows as they are drawn, and `None` if none are.
+pub fn list_outlines(plot_data: &PlotData, model: &Model, axes: [usize; 2]) -> Vec<Option<Outline>> {
+    let projections = axes.map(|axis| &plot_data.projections[axis]);
+    let terms = projections.map(|projection| projection.to_linear_form().0).concat();
+    let create_outline = |(index, component): (usize, &Moments)| {
+        if terms.iter().any(|&(entry, _)| plot_data.uninformed_entries.contains(&[index, entry])) {
+            let rows = measure_drawn_rows(plot_data, model, index, projections)?;
+            let [x, y] = [0, 1].map(|side| Projection::column(side, Axis::hidden(0.0, 1.0)));
+            let center = [rows.mean[0], rows.mean[1]];
+            return Some(Outline {
+                vertices: trace_ellipse(&rows, [&x, &y]),
+                center,
+                weight: component.weight,
+            });
+        }
+        Some(Outline {
+            vertices: trace_outline(plot_data, model, (index, component), axes),
+            center: projections.map(|projection| projection.of(&component.mean)),
+            weight: component.weight,
+        })
+    };
+    model.list_moments().iter().enumerate().map(create_outline).collect()
+}
+
+/// The moments on the plane of the sampled rows, weighted by the responsibilities of the component at `index`.
+fn measure_drawn_rows(
+    plot_data: &PlotData,
+    model: &Model,
+    index: usize,
+    projections: [&Projection; 2],
+) -> Option<Moments> {
+    let scores = model.score(&plot_data.dataset.groups, plot_data.sample.rows.iter().copied()).ok()?;
+    let create_moments = |point: Point, weight| Moments {
+        weight,
+        mean: point.to_vec(),
+        covariance: CovarianceMatrix::Full(DMatrix::zeros(2, 2)),
+    };
+    let mut moments = create_moments([0.0; 2], 0.0);
+    for (row, point) in plot_data.sample.list_points().enumerate() {
+        let position = projections.map(|projection| projection.of(point));
+        if position.iter().all(|coordinate| coordinate.is_finite()) {
+            moments.merge(&create_moments(position, scores.responsibilities(row)[index]));
+        }
+    }
+    (moments.weight >= 1.0).then_some(moments)
+}
+
+/// The boundary of the union of `outlines`: the parts of each that lie inside no other, with NaN between them.
+pub fn trace_union(outlines: &[&Outline]) -> Vec<Point> {
+    let mut boundary = Vec::new();
+    for (index, outline) in outlines.iter().enumerate() {
+        let is_covered = |point: Point| {
+            outlines
+                .iter()
+                .enumerate()
+                .any(|(other_index, other)| other_index != index && is_in_polygon(point, &other.vertices))
+        };
+        let find_crossing = |mut inside: Point, mut outside: Point| {
+            for _ in 0..BISECTION_COUNT {
+                let middle = [0, 1].map(|axis| inside[axis].midpoint(outside[axis]));
+                *(if is_covered(middle) { &mut inside } else { &mut outside }) = middle;
+            }
+            outside
+        };
+        let mut previous = None;
+        for &vertex in &outline.vertices {
+            let is_hidden = is_covered(vertex);
+            match previous.replace((vertex, is_hidden)) {
+                Some((last, false)) if is_hidden => {
+                    boundary.extend([find_crossing(vertex, last), [f64::NAN; 2]])
+                }
+                Some((last, true)) if !is_hidden => boundary.push(find_crossing(last, vertex)),
+                _ => {}
+            }
+            boundary.extend((!is_hidden).then_some(vertex));
+        }
+        boundary.push([f64::NAN; 2]);
+    }
+    boundary
+}
 
 pub fn trace_ellipse(component: &Moments, [x, y]: [&Projection; 2]) -> Vec<Point> {
     let [across, up] = [x, y].map(|projection| projection.covariance(projection, component).max(0.0).sqrt());
@@ -31,7 +123,7 @@ pub fn trace_ellipse(component: &Moments, [x, y]: [&Projection; 2]) -> Vec<Point
 }
 
 /// The outline of the component at `index`, whose moments are `component`. Along an angle it repeats a period away.
-pub fn trace_outline(
+fn trace_outline(
     plot_data: &PlotData,
     model: &Model,
     (index, component): (usize, &Moments),

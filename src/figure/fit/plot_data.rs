@@ -1,6 +1,6 @@
 //! The data as they are drawn. Preparing them reads every row once; after that no frame's cost depends on them.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use nalgebra::DMatrix;
@@ -9,7 +9,9 @@ use super::discriminant::find_discriminants;
 use super::histogram::Histogram;
 use super::kaplan_meier::{KaplanMeier, find_time_entry};
 use super::projection::Projection;
+use super::regression::find_strongest_term;
 use super::sample::RowSample;
+use crate::analysis::Fit;
 use crate::data::{Dataset, Features, Kind, NumberColumn, Table, UNKNOWN};
 use crate::family::{FamilyKind, Scale};
 use crate::figure::{Axis, Ticks};
@@ -38,7 +40,8 @@ pub enum Subject {
 
 #[derive(Clone)]
 pub struct PlotData {
-    pub(super) name: String,
+    /// What a title starts with: by default the table's name.
+    pub name: String,
     pub subject: Subject,
     pub dataset: Dataset,
     /// What a photograph's channels are divided by to lie from 0 to 255.
@@ -56,6 +59,10 @@ pub struct PlotData {
     pub(super) truth: Vec<Moments>,
     /// For a regression, one term and the response. It has no projections.
     regression_axes: Option<[usize; 2]>,
+    /// [`Fit::uninformed_entries`], if the figure is of a finished fit.
+    pub(super) uninformed_entries: BTreeSet<[usize; 2]>,
+    /// The columns from the one that separates the groups most, if the figure is of a finished fit.
+    pub(super) ranked_columns: Vec<String>,
 }
 
 impl PlotData {
@@ -120,20 +127,13 @@ impl PlotData {
                 .and_then(|entry| Some((entry, KaplanMeier::from_column(dataset, columns[entry].0)?))),
             truth: Vec::new(),
             regression_axes: None,
+            uninformed_entries: BTreeSet::new(),
+            ranked_columns: Vec::new(),
         };
         match family.spec.get_predictors() {
             Some(predictors) => {
-                // The term with the most distinct values hides the fewest rows behind each other.
-                let count_values = |&term: &usize| {
-                    plot_data
-                        .sample
-                        .list_points()
-                        .map(|point| point[term].to_bits())
-                        .collect::<HashSet<_>>()
-                        .len()
-                };
-                let term = (0..predictors.list_terms().len()).rev().max_by_key(count_values);
-                plot_data.regression_axes = Some([term.unwrap_or(0), columns.len() - 1]);
+                let term = find_strongest_term(&plot_data.sample, predictors.list_terms().len());
+                plot_data.regression_axes = Some([term, columns.len() - 1]);
             }
             None => plot_data.add_plane(Projection::find_principal(&plot_data.sample)),
         }
@@ -147,6 +147,23 @@ impl PlotData {
             plot_data.truth = plot_data.true_components(table, family);
         }
         plot_data
+    }
+
+    /// Takes from `fit` what its model does not hold: which columns matter, and which parameters no rows inform.
+    pub(super) fn add_diagnostics(&mut self, fit: &Fit) {
+        let columns = fit.description.iter().flat_map(|description| description.rank_columns());
+        self.ranked_columns = columns.map(|column| column.name.clone()).collect();
+        self.uninformed_entries.clone_from(&fit.uninformed_entries);
+    }
+
+    /// The free entries of `model`, from the column that separates the groups most.
+    pub(super) fn rank_entries(&self, model: &Model) -> Vec<usize> {
+        let mut entries = model.rank_entries();
+        entries.sort_by_cached_key(|&entry| {
+            let column = get_entry_column(&model.product, entry);
+            self.ranked_columns.iter().position(|name| *name == column).unwrap_or(usize::MAX)
+        });
+        entries
     }
 
     /// Makes the discriminants of `model` the plane, if it has any.
@@ -176,7 +193,12 @@ impl PlotData {
     }
 
     pub(super) fn format_title(&self, model: &Model) -> String {
-        format!("{}: {}", self.name, model.format_title())
+        match model.clusters() {
+            Some(clusters) => {
+                format!("{}: {} ({})", self.name, format_count(clusters.len(), "group"), model.format_title())
+            }
+            None => format!("{}: {}", self.name, model.format_title()),
+        }
     }
 
     /// The pair of directions that shows the most: the last two, which are projections if there are any.
@@ -224,6 +246,13 @@ impl PlotData {
         }
         classes
     }
+}
+
+/// The name of an entry's column. The levels of a category share one, and in text each word is its own.
+pub(super) fn get_entry_column(family: &ProductFamily, entry: usize) -> String {
+    let (group, entry) = family.locate_entry(entry);
+    let schema = &family.spec.groups[group].layout.schema;
+    schema.get_level(entry).map_or_else(|| schema.get_entry_name(entry), |(column, _)| column.to_owned())
 }
 
 /// The columns of `groups` that have an axis.

@@ -4,6 +4,7 @@ use std::hash::BuildHasher;
 
 use ratatui::layout::Size;
 
+use super::groups::list_group_captions;
 use crate::data::CategoryColumn;
 use crate::figure::{ColorRole, Mark, Plot, Point};
 use crate::mixture::Model;
@@ -42,8 +43,17 @@ pub fn select_cluster_color(model: &Model, cluster: usize) -> ColorRole {
     if cluster < model.count_clusters() { ColorRole::Series(cluster) } else { ColorRole::Muted }
 }
 
+fn clamp_to_plot(plot: &Plot, [x, y]: Point) -> Point {
+    [x.clamp(plot.x.low, plot.x.high), y.clamp(plot.y.low, plot.y.high)]
+}
+
+/// Writes a group's number at `anchor`, or at the nearest edge if that is outside the plot.
+pub(super) fn label_group(plot: &mut Plot, group: usize, anchor: Point) {
+    plot.add_label(clamp_to_plot(plot, anchor), (group + 1).to_string(), ColorRole::Series(group));
+}
+
 /// A legend of more would crowd out the plot.
-const MAX_LEGEND_COMPONENTS: usize = 24;
+const MAX_LEGEND_GROUPS: usize = 24;
 
 impl PlotOptions<'_> {
     /// The entry of the times, if these options give survival curves.
@@ -58,29 +68,33 @@ impl PlotOptions<'_> {
 
     /// The name and weight of each cluster, then of the noise.
     pub(super) fn list_legend(&self) -> Vec<(ColorRole, String)> {
-        let clusters = self.model.list_cluster_names().into_iter().zip(self.model.list_cluster_weights());
-        let create_entry = |(index, (name, weight)): (usize, (String, f64))| {
-            let is_cluster = self.model.clusters().is_some_and(|clusters| index < clusters.len());
-            let prefix = if is_cluster { "cluster " } else { "" };
-            (select_cluster_color(self.model, index), format!("{prefix}{name} · {}", format_percent(weight)))
-        };
-        clusters.enumerate().map(create_entry).collect()
+        let captions = list_group_captions(self.model).into_iter().enumerate();
+        captions.map(|(group, caption)| (select_cluster_color(self.model, group), caption)).collect()
     }
 
-    /// [`Self::list_legend`] for plots that number the components, without them if they are many and have no other names.
+    /// [`Self::list_legend`] for plots that number the groups, without them if they are many and have no other names.
     pub(super) fn list_legend_beside_numbers(&self) -> Vec<(ColorRole, String)> {
-        let (k, is_named) =
-            (self.model.mixture.k(), self.model.clusters().is_some() || !self.model.labels.is_empty());
-        self.list_legend().split_off(if is_named || k <= MAX_LEGEND_COMPONENTS { 0 } else { k })
+        let group_count = self.model.count_clusters();
+        let is_named = (0..group_count).any(|group| self.model.get_group_name(group).is_some());
+        self.list_legend().split_off(if is_named || group_count <= MAX_LEGEND_GROUPS {
+            0
+        } else {
+            group_count
+        })
     }
 
-    /// Writes a component's number at a point, or at the nearest edge if the point is outside the plot.
-    pub(super) fn number(&self, plot: &mut Plot, component: usize, [x, y]: Point) {
-        let at = [x.clamp(plot.x.low, plot.x.high), y.clamp(plot.y.low, plot.y.high)];
-        let (number, color) = (component + 1, self.color(component));
+    /// Whether the group of these `members` is drawn as its components: it has only one, or one is selected.
+    pub(super) fn shows_components(&self, members: &[usize]) -> bool {
+        members.len() == 1 || self.selected.is_some_and(|selected| members.contains(&selected))
+    }
+
+    /// Writes a component's number, such as `2` or `2b`, at `anchor`.
+    pub(super) fn label_component(&self, plot: &mut Plot, component: usize, anchor: Point) {
+        let (anchor, color) = (clamp_to_plot(plot, anchor), self.color(component));
+        let number = self.model.format_component_number(component);
         plot.marks.push(match self.selected {
-            Some(selected) if selected == component => Mark::Badge(at, format!(" {number} "), color),
-            _ => Mark::Label(at, number.to_string(), color),
+            Some(selected) if selected == component => Mark::Badge(anchor, format!(" {number} "), color),
+            _ => Mark::Label(anchor, number, color),
         });
     }
 

@@ -1,5 +1,6 @@
 //! Discrete components, shown by their probabilities: as a table of bars, as small pictures or as words.
 
+use super::groups::{list_group_captions, list_group_probabilities};
 use super::plot_options::PlotOptions;
 use crate::family::Scale;
 use crate::figure::{Axis, Bar, ColorRole, Gauge, Mark, Plot, Raster, Ticks};
@@ -19,8 +20,8 @@ fn lines_axis(heading: String, names: Vec<String>, lines: usize) -> Axis {
 
 /// Upright bars, grouped by column or level, if there are few enough of them.
 pub fn bars(plot_options: &PlotOptions) -> Option<Plot> {
-    let (components, width) = (plot_options.model.components(), plot_options.model.product.count_entries());
-    let slots = components.len() + 1;
+    let model = plot_options.model;
+    let (width, slots) = (model.product.count_entries(), model.count_clusters() + 1);
     if width > 6
         || 5 * width * slots
             > plot_options.available_size.map_or(80, |available_size| usize::from(available_size.width))
@@ -31,21 +32,22 @@ pub fn bars(plot_options: &PlotOptions) -> Option<Plot> {
     let ticks = Ticks::Named((0..width).map(name).collect());
     let mut plot =
         Plot::new(Axis::new("", 0.0, width as f64).with_ticks(ticks), Axis::new("probability", 0.0, 1.1));
-    for (index, component) in components.iter().enumerate() {
-        let color = plot_options.color(index);
-        for (entry, &height) in component.mean.iter().enumerate() {
+    for entry in 0..width {
+        for (index, height) in list_group_probabilities(model, entry).into_iter().enumerate() {
+            let color = ColorRole::Series(index);
             let at = |share: f64| entry as f64 + (index as f64 + 0.5 + share) / slots as f64;
             plot.marks.push(Mark::Bars(vec![Bar { left: at(0.08), right: at(0.92), height, color }]));
             plot.add_label([at(0.5), height + 0.08], format!("{height:.2}"), color);
         }
-        plot.legend.push((color, plot_options.caption(index)));
     }
+    plot.legend = plot_options.list_legend();
+    plot.legend.truncate(model.count_clusters());
     Some(plot)
 }
 
-/// A line for each column or level, and a bar on it for each component.
+/// A line for each column or level, and a bar on it for each group.
 pub fn table(plot_options: &PlotOptions) -> Plot {
-    let components = plot_options.model.components();
+    let group_count = plot_options.model.count_clusters();
     let available_size = plot_options
         .available_size
         .map_or(LINES, |available_size| usize::from(available_size.height.saturating_sub(3)).max(1));
@@ -55,12 +57,12 @@ pub fn table(plot_options: &PlotOptions) -> Plot {
     entries.truncate(available_size);
     entries.sort_unstable();
     let heading = match all - entries.len() {
-        0 => "probability in each component".to_owned(),
+        0 => "probability in each group".to_owned(),
         _ => format!("probability: the {} of {all} that differ most", entries.len()),
     };
-    let captions =
-        (0..components.len()).map(|index| (index as f64 + 0.4, plot_options.caption(index))).collect();
-    let x = Axis::new("", 0.0, components.len() as f64).with_ticks(Ticks::Named(captions));
+    let captions = list_group_captions(plot_options.model).into_iter().take(group_count).enumerate();
+    let ticks = Ticks::Named(captions.map(|(group, caption)| (group as f64 + 0.4, caption)).collect());
+    let x = Axis::new("", 0.0, group_count as f64).with_ticks(ticks);
     let lines = if plot_options.available_size.is_some() { available_size } else { entries.len() };
     let mut plot = Plot::new(
         x,
@@ -74,18 +76,20 @@ pub fn table(plot_options: &PlotOptions) -> Plot {
         entries.iter().map(|&entry| plot_options.model.get_entry_label(entry).len()).max().unwrap_or(0);
     let figures_fit =
         plot_options.available_size.map_or(60, |available_size| usize::from(available_size.width))
-            >= 12 * components.len() + widest.min(22);
+            >= 12 * group_count + widest.min(36);
     let length = if figures_fit { 0.54 } else { 0.88 };
     for (line, &entry) in entries.iter().enumerate() {
-        for (index, component) in components.iter().enumerate() {
-            let (left, y, probability) = (index as f64 + 0.04, -(line as f64), component.mean[entry]);
+        for (index, probability) in
+            list_group_probabilities(plot_options.model, entry).into_iter().enumerate()
+        {
+            let (left, y) = (index as f64 + 0.04, -(line as f64));
             let gauge = |share: f64, color| Gauge { left, right: left + length * share, y, color };
             plot.marks.push(Mark::Gauges(vec![
                 gauge(1.0, ColorRole::Fill),
-                gauge(probability.min(1.0), plot_options.color(index)),
+                gauge(probability.min(1.0), ColorRole::Series(index)),
             ]));
             if figures_fit {
-                plot.add_label([left + 0.72, y], format!("{probability:.2}"), plot_options.color(index));
+                plot.add_label([left + 0.72, y], format!("{probability:.2}"), ColorRole::Series(index));
             }
         }
     }

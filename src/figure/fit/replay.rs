@@ -86,9 +86,10 @@ impl PlotData {
             let mut figure =
                 self.figure(&PlotOptions { judge, axes, hard, ..self.create_plot_options(&model) });
             // The weights change, and a legend that wrapped differently would move the axes.
+            let names = model.list_cluster_names();
             for (color, name) in &mut figure.legend {
-                if let ColorRole::Series(component) = *color {
-                    *name = model.component_name(component);
+                if let ColorRole::Series(group) = *color {
+                    name.clone_from(&names[group]);
                 }
             }
             let position = frames[index].describe_position(has_half_steps);

@@ -8,7 +8,7 @@ use super::history::build_history_figure;
 use super::intervals::build_profile_figure;
 use super::kaplan_meier::find_time_entry;
 use super::pairs::build_pairs_figure;
-use super::plot_data::{PlotData, Subject};
+use super::plot_data::{PlotData, Subject, get_entry_column};
 use super::plot_options::PlotOptions;
 use super::selection::CandidateRanking;
 use crate::analysis::{Analysis, Fit};
@@ -47,16 +47,6 @@ pub struct PlotRequest<'a> {
     /// Names of fitted columns. None leaves the choice to the plot.
     pub columns: &'a [String],
     pub plane: PlaneKind,
-}
-
-/// The name of each entry's column. The levels of a category share one, and in text each word is its own.
-fn list_entry_columns(family: &ProductFamily) -> Vec<String> {
-    let name_column = |entry: usize| {
-        let (group, entry) = family.locate_entry(entry);
-        let schema = &family.spec.groups[group].layout.schema;
-        schema.get_level(entry).map_or_else(|| schema.get_entry_name(entry), |(column, _)| column.to_owned())
-    };
-    (0..family.count_entries()).map(name_column).collect()
 }
 
 /// The number of columns that have an axis, which are the first entries of a mean.
@@ -129,7 +119,8 @@ impl PlotRequest<'_> {
         if self.columns.is_empty() {
             return Ok(Vec::new());
         }
-        let entry_columns = list_entry_columns(family);
+        let entry_columns: Vec<String> =
+            (0..family.count_entries()).map(|entry| get_entry_column(family, entry)).collect();
         let find = |name: &String| {
             let is_similar = |column: &String| column.to_lowercase() == name.to_lowercase();
             let exact = entry_columns.iter().position(|column| column == name);
@@ -166,7 +157,8 @@ impl PlotRequest<'_> {
 
     /// `run` is the one that ended at `fit`.
     pub fn build_figure(&self, analysis: &Analysis, fit: &Fit, run: &Run) -> Result<Figure> {
-        let ((plot_data, axes), model) = (self.prepare_scene(analysis, fit)?, &fit.model);
+        let ((mut plot_data, axes), model) = (self.prepare_scene(analysis, fit)?, &fit.model);
+        plot_data.add_diagnostics(fit);
         let plot_options = PlotOptions {
             axes,
             hard: fit.algorithm.get_assignment() == Assignment::Hard,
@@ -177,15 +169,22 @@ impl PlotRequest<'_> {
             PlotType::Fit | PlotType::Survival => plot_data.figure(&plot_options),
             PlotType::Pairs if named.is_empty() => {
                 let has_axis = |entry: &usize| *entry < plot_data.sample.column_count;
-                let mut columns: Vec<usize> =
-                    model.rank_entries().into_iter().filter(has_axis).take(DEFAULT_PAIRS_COLUMNS).collect();
+                let mut columns: Vec<usize> = plot_data
+                    .rank_entries(model)
+                    .into_iter()
+                    .filter(has_axis)
+                    .take(DEFAULT_PAIRS_COLUMNS)
+                    .collect();
                 columns.sort_unstable();
                 build_pairs_figure(&plot_data, &plot_options, &columns)
             }
             PlotType::Pairs => build_pairs_figure(&plot_data, &plot_options, &named),
             PlotType::Profiles => {
                 let entries = if named.is_empty() {
-                    model.list_distinguishing_entries(DEFAULT_PROFILE_ENTRIES)
+                    let mut entries = plot_data.rank_entries(model);
+                    entries.truncate(DEFAULT_PROFILE_ENTRIES);
+                    entries.sort_unstable();
+                    entries
                 } else {
                     named
                 };

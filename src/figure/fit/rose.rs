@@ -80,7 +80,11 @@ pub fn build_rose_plot(plot_data: &PlotData, plot_options: &PlotOptions, entry: 
     for (index, (component, curve)) in components.iter().zip(&curves).enumerate() {
         plot.add_line(trace(curve), plot_options.color(index), Stroke::Solid);
         let peak = to_radius(curve.iter().copied().fold(0.0, f64::max));
-        plot_options.number(&mut plot, index, locate(component.mean[entry], (0.65 * peak).max(0.15)));
+        plot_options.label_component(
+            &mut plot,
+            index,
+            locate(component.mean[entry], (0.65 * peak).max(0.15)),
+        );
     }
     if let Some(classes) = plot_data.get_shown_classes(plot_options) {
         let colors = plot_data.choose_class_colors(classes, plot_options);

@@ -1,8 +1,9 @@
-//! Two directions: the rows coloured by responsibility, with an ellipse for each component.
+//! Two directions: the rows coloured by responsibility, with an outline for each group.
 
-use super::outline::{trace_ellipse, trace_outline};
+use super::groups::list_groups;
+use super::outline::{Outline, list_outlines, trace_ellipse, trace_union};
 use super::plot_data::PlotData;
-use super::plot_options::{PlotOptions, hash_model};
+use super::plot_options::{PlotOptions, hash_model, label_group};
 use super::projection::Projection;
 use super::regression::add_lines;
 use super::sample::RowSample;
@@ -35,15 +36,30 @@ pub fn plot(plot_data: &PlotData, plot_options: &PlotOptions, axes: [usize; 2]) 
     for (class, &color) in plot_data.truth.iter().zip(&class_colors) {
         plot.add_line(trace_ellipse(class, projections), color, Stroke::Reference);
     }
-    for (index, component) in plot_options.model.list_moments().iter().enumerate() {
-        plot.add_line(
-            trace_outline(plot_data, plot_options.model, (index, component), axes),
-            plot_options.color(index),
-            Stroke::Solid,
-        );
-        plot_options.number(&mut plot, index, projections.map(|projection| projection.of(&component.mean)));
-    }
+    add_outlines(&mut plot, plot_options, &list_outlines(plot_data, plot_options.model, axes));
     plot
+}
+
+/// One outline and one number for each group, or for each of its components if one of them is selected.
+fn add_outlines(plot: &mut Plot, plot_options: &PlotOptions, outlines: &[Option<Outline>]) {
+    for (group, members) in list_groups(plot_options.model).iter().enumerate() {
+        let visible = members.iter().filter_map(|&member| Some((member, outlines[member].as_ref()?)));
+        if plot_options.shows_components(members) {
+            for (member, outline) in visible {
+                let stroke =
+                    if plot_options.selected == Some(member) { Stroke::Solid } else { Stroke::Outline };
+                plot.add_line(outline.vertices.iter().copied(), ColorRole::Series(group), stroke);
+                plot_options.label_component(plot, member, outline.center);
+            }
+        } else {
+            let parts: Vec<&Outline> = visible.map(|(_, outline)| outline).collect();
+            plot.add_line(trace_union(&parts), ColorRole::Series(group), Stroke::Outline);
+            // The mean of a curved group may lie outside it, but that of its largest component cannot.
+            if let Some(largest) = parts.iter().max_by(|a, b| a.weight.total_cmp(&b.weight)) {
+                label_group(plot, group, largest.center);
+            }
+        }
+    }
 }
 
 /// The rows, coloured by a column and the colour of each of its levels if there is a `coloring`. Pixels get the larger sample.

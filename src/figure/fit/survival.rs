@@ -85,7 +85,7 @@ pub(super) fn build_survival_plot(
         let sample = curve.iter().position(|&y| y <= level).unwrap_or(0);
         let sample = if curve[0] - level < clearance { curve.len() * 3 / 4 } else { sample };
         let offset = if curve[sample] + clearance < 1.0 { clearance } else { -clearance };
-        plot_options.number(
+        plot_options.label_component(
             &mut plot,
             index,
             [times[sample] + 0.01 * (end - origin), curve[sample] + offset],

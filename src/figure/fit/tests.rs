@@ -1,7 +1,8 @@
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 
-use super::{PlaneKind, PlotData, PlotRequest, PlotType, replay_run};
+use super::outline::{Outline, list_outlines, trace_union};
+use super::{PlaneKind, PlotData, PlotOptions, PlotRequest, PlotType, replay_run};
 use crate::analysis::{Analysis, Fit, Settings};
 use crate::data::{Selection, Table};
 use crate::em::Run;
@@ -138,4 +139,77 @@ fn survival_curve_of_an_exponential_fit_has_its_closed_form() {
     // The rate is 2 events in 20 days.
     assert!(points.iter().all(|[time, survival]| (survival - (-0.1 * time).exp()).abs() < 1e-3));
     assert!(points[0][0] == 0.0 && (points[points.len() - 1][0] - 7.0).abs() < 1e-9);
+}
+
+#[test]
+fn merged_group_has_one_number_until_a_component_is_selected() {
+    let (analysis, fit, _) = fit_hidden_groups(200, Settings::default());
+    let model = fit.model.with_clusters(vec![vec![0, 1]]);
+    let plot_data = PlotData::new(&analysis.table, &analysis.dataset, &model.product);
+    for axes in [[4, 0], [4, 4]] {
+        let list_labels = |selected| -> Vec<String> {
+            let plot_options = PlotOptions { selected, ..plot_data.create_plot_options(&model) };
+            let get_text = |mark| match mark {
+                Mark::Label(_, text, _) | Mark::Badge(_, text, _) => Some(text),
+                _ => None,
+            };
+            plot_data
+                .build_cartesian_plot(&plot_options, axes)
+                .marks
+                .into_iter()
+                .filter_map(get_text)
+                .collect()
+        };
+        assert_eq!(list_labels(None), ["1"]);
+        assert_eq!(list_labels(Some(1)), ["1a", " 1b "]);
+    }
+}
+
+#[test]
+fn union_of_overlapping_squares_has_their_outer_perimeter() {
+    let create_square = |offset: f64| {
+        let corners = [[0.0, 0.0], [2.0, 0.0], [2.0, 2.0], [0.0, 2.0], [0.0, 0.0]];
+        Outline {
+            vertices: corners.map(|[x, y]| [x + offset, y + offset]).to_vec(),
+            center: [0.0; 2],
+            weight: 0.5,
+        }
+    };
+    let boundary = trace_union(&[&create_square(0.0), &create_square(1.0)]);
+    let lengths = boundary.windows(2).map(|ends| (ends[0][0] - ends[1][0]).hypot(ends[0][1] - ends[1][1]));
+    assert!((lengths.filter(|length| length.is_finite()).sum::<f64>() - 12.0).abs() < 0.15);
+}
+
+#[test]
+fn uninformed_mean_is_not_drawn() {
+    let (analysis, mut fit, run) = fit_hidden_groups(200, Settings::default());
+    let mut plot_data = PlotData::new(&analysis.table, &analysis.dataset, &fit.model.product);
+    fit.uninformed_entries.insert([0, 4]);
+    plot_data.add_diagnostics(&fit);
+    // The mean is moved too little to change any row's component, so the rows keep their centre.
+    let parameters =
+        fit.model.product.edit_moments(&fit.model.get_parameters(), 0, |moments| moments.mean[4] += 1.0);
+    let outline =
+        list_outlines(&plot_data, &fit.model.with_parameters(parameters), [4, 0]).remove(0).unwrap();
+    assert!((outline.center[0] - fit.model.components()[0].mean[4]).abs() < 0.01);
+
+    let figure = build_figure(&(analysis, fit, run), PlotType::Profiles, &["a", "signal"]);
+    let Mark::Line(points, ..) = &figure.plots[0].marks[1] else { panic!("no profile") };
+    assert!(points[0][1].is_finite() && points[1][1].is_nan());
+}
+
+#[test]
+fn regression_is_drawn_against_its_strongest_predictor() {
+    // With alternating signs the lines cross, and the response is uncorrelated with `dose`.
+    for signs in [[1.0, 1.0], [1.0, -1.0]] {
+        let mut rng = SeededRng::seed_from_u64(2);
+        let dose: Vec<f64> = (0..400).map(|row| f64::from(row / 2 % 9) - 4.0).collect();
+        let unrelated: Vec<f64> = (0..400).map(|_| rng.sample(StandardNormal)).collect();
+        let response = (0..400).map(|row| signs[row % 2] * dose[row] + 0.2 * rng.random::<f64>()).collect();
+        let table = Table::from_columns([("unrelated", unrelated), ("dose", dose), ("y", response)]).unwrap();
+        let settings = Settings { k: Some(2.into()), response: Some("y".to_owned()), ..Settings::default() };
+        let analysis = Analysis::new(&table, &settings).unwrap();
+        let plot_data = PlotData::new(&table, &analysis.dataset, analysis.solver.family());
+        assert_eq!(plot_data.projections[plot_data.usual_axes().unwrap()[0]].axis.name, "dose");
+    }
 }

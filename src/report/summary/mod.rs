@@ -26,7 +26,7 @@ use crate::data::{Dataset, Features, UNKNOWN};
 use crate::em::{Algorithm, Stop};
 use crate::family::Scale;
 use crate::figure::{Theme, fit_figure};
-use crate::mixture::{Model, ModelSpec};
+use crate::mixture::ModelSpec;
 use crate::note::Note;
 use crate::numeric::simd::has_nan;
 use crate::text::{Precision, format_count, format_list};
@@ -50,7 +50,7 @@ pub fn summary(analysis: &Analysis, fit: &Fit, theme: Theme) -> String {
         None => components::write(page, fit),
     }
     conditional::write_odds_ratios(page, fit);
-    plot(page, analysis, &fit.model);
+    plot(page, analysis, fit);
     components::cut_offs(page, fit);
     if let Some(description) = description {
         groups::write_classification(page, &description.classification, analysis.dataset.rows());
@@ -184,11 +184,11 @@ fn model(page: &mut Page, analysis: &Analysis, fit: &Fit) {
 }
 
 /// Words and profiles are already in the table of components, and a photograph needs colour.
-fn plot(page: &mut Page, analysis: &Analysis, model: &Model) {
-    let has_scale = model.product.get_scale(0) != Scale::Probability;
+fn plot(page: &mut Page, analysis: &Analysis, fit: &Fit) {
+    let has_scale = fit.model.product.get_scale(0) != Scale::Probability;
     if has_scale && (analysis.table.picture.is_none() || page.has_color()) {
         let available_size = Size::new(BODY as u16, PLOT_HEIGHT);
-        let mut figure = fit_figure(&analysis.table, &analysis.dataset, model, Some(available_size));
+        let mut figure = fit_figure(analysis, fit, Some(available_size));
         figure.title.clear();
         page.figure(&figure, available_size);
     }
