@@ -11,7 +11,7 @@ use super::geometry::Point;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Stroke {
     Solid,
-    /// A solid line around points. In cells it passes behind those that have a series' colour.
+    /// A solid line among points. In cells it passes behind those that have a series' colour.
     Outline,
     Dashed,
     /// One of many, which together show a pattern.

@@ -53,7 +53,7 @@ impl CatalogEntry {
     }
 
     pub fn color(&self) -> ColorRole {
-        ColorRole::from_secondary_index(self.name_index)
+        ColorRole::Secondary(self.name_index)
     }
 }
 

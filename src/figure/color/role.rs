@@ -1,6 +1,6 @@
 //! What a colour means, and its index in a terminal's palette.
 
-use super::series::{FIRST_SECONDARY_HUE, get_hue, get_marker};
+use super::series::{get_hue, get_marker, get_secondary_index, get_secondary_marker};
 use super::xterm::{Rgb, compute_luma, find_basic_index, find_nearest_index, index_to_rgb};
 
 /// The two greys that a light background replaces.
@@ -21,6 +21,8 @@ pub enum ColorRole {
     Warning,
     /// A group or a line of a chart, counted from 0.
     Series(usize),
+    /// An optimum or a level, counted from 0, in a palette that the groups do not use.
+    Secondary(usize),
     /// A series fading towards grey, by one or two steps.
     Tint(usize, u8),
     /// A series darkened by up to three steps, for areas that cover the background.
@@ -36,12 +38,6 @@ pub enum ColorRole {
 }
 
 impl ColorRole {
-    /// The colour at `index` for what must not be taken for a group, such as an optimum. Its hue follows those of the
-    /// first ten groups.
-    pub fn from_secondary_index(index: usize) -> Self {
-        Self::Series(FIRST_SECONDARY_HUE + index)
-    }
-
     /// The colour of a row for which `series` has this responsibility: the lower, the greyer.
     pub fn from_responsibility(series: usize, responsibility: f64) -> Self {
         match responsibility {
@@ -88,6 +84,7 @@ impl ColorRole {
     pub fn marker(self) -> char {
         match self {
             Self::Rgb(rgb) => b" .:-=+*#%@"[usize::from(compute_luma(rgb)) * 10 / 256] as char,
+            Self::Secondary(index) => get_secondary_marker(index),
             _ => self.series().map_or('.', get_marker),
         }
     }
@@ -113,6 +110,7 @@ impl ColorRole {
             Self::Good => 35,
             Self::Warning => 166,
             Self::Series(series) => get_hue(series).tints[0],
+            Self::Secondary(index) => get_secondary_index(index),
             Self::Tint(series, step) => get_hue(series).tints[usize::from(step.min(2))],
             Self::Shade(series, step) => get_hue(series).shades[usize::from(step.min(3))],
             Self::Blend { .. } => return self.to_discrete().to_xterm_index(),
@@ -130,6 +128,8 @@ impl ColorRole {
             Self::Good => Some(2),
             Self::Warning => Some(1),
             Self::Rgb(rgb) => Some(find_basic_index(rgb)),
+            // There are too few basic colours for two palettes, so these start after the first five groups'.
+            Self::Secondary(index) => Some(get_hue(index + 5).basic),
             // Greys use the foreground, since some themes give bright black the colour of the background.
             _ => self.series().map(|series| get_hue(series).basic),
         }

@@ -32,8 +32,10 @@ const BASE_HUES: [Hue; 10] = [
     Hue { tints: [209, 174, 138], shades: [223, 180, 137, 95], basic: 9 },
 ];
 
-/// The index of the first hue that things other than groups take.
-pub const FIRST_SECONDARY_HUE: usize = BASE_HUES.len();
+/// The xterm indices for what must not be taken for a group, such as an optimum. No base hue has them.
+const SECONDARY_INDICES: [u8; 12] = [135, 203, 73, 179, 107, 111, 175, 95, 30, 61, 100, 130];
+/// The index in `MARKERS` of `a`, so that optimum A is drawn with its own letter.
+const FIRST_LETTER_MARKER: usize = 10;
 
 /// The character of each series where there is no colour.
 const MARKERS: &[u8] = b"o+x#%=^&~@abcdefghjkmnpqrstuvwyz";
@@ -77,6 +79,15 @@ pub fn get_marker(series: usize) -> char {
     char::from(MARKERS[series % MARKERS.len()])
 }
 
+/// The xterm index of a secondary colour. After the listed ones come the generated hues.
+pub fn get_secondary_index(index: usize) -> u8 {
+    SECONDARY_INDICES.get(index).copied().unwrap_or_else(|| get_hue(index).tints[0])
+}
+
+pub fn get_secondary_marker(index: usize) -> char {
+    get_marker(FIRST_LETTER_MARKER + index)
+}
+
 fn derive_hue(rgb: Rgb) -> Hue {
     let mix = |(other, fraction)| find_nearest_index(mix_colors(rgb, other, fraction));
     Hue {
@@ -113,6 +124,14 @@ fn measure_distance(a: Rgb, b: Rgb) -> f32 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn secondary_colors_have_contrast_and_are_no_base_hue() {
+        for index in SECONDARY_INDICES {
+            assert!(has_contrast(index_to_rgb(index)), "{index}");
+            assert!(BASE_HUES.iter().all(|hue| !hue.tints.contains(&index)), "{index}");
+        }
+    }
 
     #[test]
     fn series_have_contrast_and_differ_visibly() {

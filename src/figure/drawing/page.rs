@@ -22,8 +22,9 @@ const BREAKDOWN_BAR_HEIGHT: f64 = 20.0;
 const BREAKDOWN_FRAME_HEIGHT: f64 = 44.0;
 /// About the fraction of a breakdown's width that its legend has, beside the names of the rows.
 const BREAKDOWN_LEGEND_WIDTH: f64 = 0.6;
-/// A breakdown with more levels takes the page's whole width.
+/// A breakdown with more levels, or with more characters in the name of a row, takes the page's whole width.
 const MAX_NARROW_LEVELS: usize = 8;
+const MAX_NARROW_NAME_LENGTH: usize = 16;
 const PANEL_GAP: f64 = 20.0;
 
 impl Figure {
@@ -49,7 +50,10 @@ impl Figure {
 
     /// The column count and the height of the grid of breakdowns, on a page of this `width`.
     fn measure_breakdowns(&self, width: f64) -> (usize, f64) {
-        let is_narrow = self.breakdowns.iter().all(|plot| plot.legend.len() <= MAX_NARROW_LEVELS);
+        let is_narrow = self.breakdowns.iter().all(|plot| {
+            plot.legend.len() <= MAX_NARROW_LEVELS
+                && plot.y.list_ticks(0).iter().all(|(_, name)| name.chars().count() <= MAX_NARROW_NAME_LENGTH)
+        });
         let columns = if is_narrow && self.breakdowns.len() > 1 { 2 } else { 1 };
         let measure_height = |plot: &Plot| {
             let legend =

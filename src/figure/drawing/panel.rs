@@ -168,7 +168,8 @@ impl<'a> Panel<'a> {
         if self.has_heading() {
             let left = if plot.aspect.is_some() { bounds.left } else { bounds.left - margins.left };
             let heading = ShapedText::fit_width(&plot.y.name, FONT_SIZE, bounds.right() - left);
-            let color = plot.heading_color.series().map_or(ColorRole::Plain, ColorRole::Series);
+            let color =
+                if plot.heading_color == ColorRole::Muted { ColorRole::Plain } else { plot.heading_color };
             let rgb = drawing.scheme.resolve_emphasized(color);
             drawing.add_text(heading, [left, legend_top - 0.6 * LINE_HEIGHT], Align::Left, rgb);
         }

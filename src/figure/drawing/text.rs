@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use harfrust::{Buffer, Direction, ShapeOptions, ShaperFont};
+use ratatui::text::Span;
 use unicode_bidi::ParagraphBidiInfo;
 use unicode_segmentation::UnicodeSegmentation;
 
@@ -61,7 +62,8 @@ impl ShapedText {
             if shaped.width <= max_width || cell_count == 0 {
                 return shaped;
             }
-            cell_count = cell_count * 9 / 10;
+            let shown_count = cell_count.min(Span::raw(&shaped.string).width());
+            cell_count = ((shown_count as f64 * max_width / shaped.width) as usize).min(cell_count - 1);
         }
     }
 

@@ -38,7 +38,7 @@ fn list_levels(model: &Model, entry: usize) -> (String, Vec<(String, Vec<f64>)>)
 /// The colour of the level at `index`, and that of text on it.
 fn select_level_colors(index: usize, level_count: usize) -> [ColorRole; 2] {
     if level_count > MAX_SHADED_LEVELS {
-        return [ColorRole::from_secondary_index(index), ColorRole::Rgb([255; 3])];
+        return [ColorRole::Secondary(index), ColorRole::Rgb([255; 3])];
     }
     let lightness = index as f32 / (level_count.max(2) - 1) as f32;
     [mix_colors(DARK, LIGHT, lightness), if lightness > 0.55 { DARK } else { [255; 3] }].map(ColorRole::Rgb)

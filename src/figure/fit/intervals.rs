@@ -11,6 +11,8 @@ use crate::search::Uncertainty;
 /// The components are moved apart over this fraction of the distance between columns, so that their bars show.
 const MAX_DODGE: f64 = 0.5;
 const DODGE_PER_COMPONENT: f64 = 0.07;
+/// A group has no mean in a column if more of its weight is in components whose rows do not inform it.
+const MAX_UNINFORMED_FRACTION: f64 = 0.9;
 
 /// `entries` are those of the means to show. `uncertainty` has each component's bootstrap intervals, or is empty.
 pub fn build_profile_figure(
@@ -74,9 +76,25 @@ impl Profiles<'_> {
         (mean, variance.sqrt().max(f64::MIN_POSITIVE))
     }
 
+    /// [`Self::measure_entry`], or NaN if only a small part of the `members` informs it.
+    fn measure_series(&self, members: &[usize], entry: usize) -> (f64, f64) {
+        let (mut total_weight, mut uninformed_weight) = (0.0, 0.0);
+        for &member in members {
+            let weight = self.components[member].weight;
+            total_weight += weight;
+            uninformed_weight +=
+                weight * f64::from(self.plot_data.uninformed_entries.contains(&[member, entry]));
+        }
+        if uninformed_weight > MAX_UNINFORMED_FRACTION * total_weight {
+            (f64::NAN, f64::NAN)
+        } else {
+            self.measure_entry(members, entry)
+        }
+    }
+
     fn find_interval(&self, members: &[usize], entry: usize, is_standardized: bool) -> Option<[f64; 2]> {
         let (mean, deviation) =
-            Some(self.measure_entry(members, entry)).filter(|(mean, _)| mean.is_finite())?;
+            Some(self.measure_series(members, entry)).filter(|(mean, _)| mean.is_finite())?;
         match self.uncertainty.get(members[0]) {
             Some(uncertainty) => uncertainty.mean.get(entry).map(|interval| [interval.low, interval.high]),
             None => is_standardized.then_some([mean - deviation, mean + deviation]),
@@ -105,7 +123,7 @@ impl Profiles<'_> {
             let (columns, color) = (entries.iter().copied().enumerate(), self.plot_options.color(members[0]));
             let points: Vec<_> = columns
                 .clone()
-                .map(|(column, entry)| locate(column, self.measure_entry(members, entry).0))
+                .map(|(column, entry)| locate(column, self.measure_series(members, entry).0))
                 .collect();
             let create_bar = |(column, entry)| {
                 let ends =

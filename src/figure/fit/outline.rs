@@ -1,16 +1,18 @@
 //! A component's outline on a scatter: an ellipse, or its image under the quantiles of a skewed family.
 
+use std::cell::LazyCell;
 use std::f64::consts::{FRAC_1_SQRT_2, TAU};
 
 use nalgebra::DMatrix;
 use statrs::function::erf::erfc;
 
 use super::plot_data::PlotData;
+use super::plot_options::PlotOptions;
 use super::projection::Projection;
 use super::rose::get_period;
 use crate::figure::geometry::is_in_polygon;
 use crate::figure::{Axis, Point};
-use crate::mixture::Model;
+use crate::mixture::{Model, Scores};
 use crate::numeric::{CovarianceMatrix, Moments};
 
 /// Ellipses are this many standard deviations from the mean, and hold 86% of a Gaussian component.
@@ -28,14 +30,29 @@ pub struct Outline {
     pub weight: f64,
 }
 
-/// The outline of each component. Where the axes involve a parameter that no rows inform it is that of the
-/// component's rows as they are drawn, and `None` if none are.
-pub fn list_outlines(plot_data: &PlotData, model: &Model, axes: [usize; 2]) -> Vec<Option<Outline>> {
+/// The outline of each component. Where the axes involve a parameter that no rows inform, or one that leaves out
+/// most rows for being at a point mass, it is that of the component's rows as they are drawn, and `None` if none are.
+pub fn list_outlines(
+    plot_data: &PlotData,
+    plot_options: &PlotOptions,
+    axes: [usize; 2],
+) -> Vec<Option<Outline>> {
+    let model = plot_options.model;
+    let scores =
+        LazyCell::new(|| model.score(&plot_data.dataset.groups, plot_data.sample.rows.iter().copied()).ok());
+    // Thumbnails do not colour the rows, and are too many to score them.
+    let point_masses = plot_options.judge.map(|_| model.product.list_point_masses()).unwrap_or_default();
+    let is_unrepresentative = |index: usize, entry: usize| {
+        plot_data.uninformed_entries.contains(&[index, entry])
+            || point_masses.iter().any(|(column, first_level, masses)| {
+                *column == entry && model.components()[index].mean[first_level + masses.len()] < 0.5
+            })
+    };
     let projections = axes.map(|axis| &plot_data.projections[axis]);
     let terms = projections.map(|projection| projection.to_linear_form().0).concat();
     let create_outline = |(index, component): (usize, &Moments)| {
-        if terms.iter().any(|&(entry, _)| plot_data.uninformed_entries.contains(&[index, entry])) {
-            let rows = measure_drawn_rows(plot_data, model, index, projections)?;
+        if terms.iter().any(|&(entry, _)| is_unrepresentative(index, entry)) {
+            let rows = measure_drawn_rows(plot_data, scores.as_ref()?, index, projections)?;
             let [x, y] = [0, 1].map(|side| Projection::column(side, Axis::hidden(0.0, 1.0)));
             let center = [rows.mean[0], rows.mean[1]];
             return Some(Outline {
@@ -56,11 +73,10 @@ pub fn list_outlines(plot_data: &PlotData, model: &Model, axes: [usize; 2]) -> V
 /// The moments on the plane of the sampled rows, weighted by the responsibilities of the component at `index`.
 fn measure_drawn_rows(
     plot_data: &PlotData,
-    model: &Model,
+    scores: &Scores,
     index: usize,
     projections: [&Projection; 2],
 ) -> Option<Moments> {
-    let scores = model.score(&plot_data.dataset.groups, plot_data.sample.rows.iter().copied()).ok()?;
     let create_moments = |point: Point, weight| Moments {
         weight,
         mean: point.to_vec(),

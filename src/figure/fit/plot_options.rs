@@ -6,7 +6,7 @@ use ratatui::layout::Size;
 
 use super::groups::list_group_captions;
 use crate::data::CategoryColumn;
-use crate::figure::{ColorRole, Mark, Plot, Point};
+use crate::figure::{ColorRole, Mark, Plot, Point, Stroke};
 use crate::mixture::Model;
 use crate::text::format_percent;
 
@@ -86,6 +86,11 @@ impl PlotOptions<'_> {
     /// Whether the group of these `members` is drawn as its components: it has only one, or one is selected.
     pub(super) fn shows_components(&self, members: &[usize]) -> bool {
         members.len() == 1 || self.selected.is_some_and(|selected| members.contains(&selected))
+    }
+
+    /// The stroke of a component's line among points. Only the selected one covers them in cells.
+    pub(super) fn select_stroke(&self, component: usize) -> Stroke {
+        if self.selected == Some(component) { Stroke::Solid } else { Stroke::Outline }
     }
 
     /// Writes a component's number, such as `2` or `2b`, at `anchor`.

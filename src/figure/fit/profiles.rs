@@ -74,9 +74,8 @@ pub fn table(plot_options: &PlotOptions) -> Plot {
     );
     let widest =
         entries.iter().map(|&entry| plot_options.model.get_entry_label(entry).len()).max().unwrap_or(0);
-    let figures_fit =
-        plot_options.available_size.map_or(60, |available_size| usize::from(available_size.width))
-            >= 12 * group_count + widest.min(36);
+    let available_width = plot_options.available_size.map_or(60, |size| usize::from(size.width));
+    let figures_fit = available_width >= 12 * group_count + widest.min(available_width / 2);
     let length = if figures_fit { 0.54 } else { 0.88 };
     for (line, &entry) in entries.iter().enumerate() {
         for (index, probability) in

@@ -73,7 +73,7 @@ pub fn add_lines(
         // Lines cross in the middle, so the number goes near the last of the line that is inside the plot.
         let is_inside = |&point: &usize| (0.05..0.95).contains(&response_axis.normalize(means[point]));
         let anchor = points[(0..POINT_COUNT * 9 / 10).rfind(is_inside).unwrap_or(POINT_COUNT / 2)];
-        plot.add_line(points, plot_options.color(index), Stroke::Solid);
+        plot.add_line(points, plot_options.color(index), plot_options.select_stroke(index));
         plot_options.label_component(plot, index, anchor);
     }
     true

@@ -12,6 +12,9 @@ use crate::figure::{ColorRole, Mark, Plot, Stroke};
 use crate::mixture::Model;
 use crate::numeric::solve_assignment;
 
+/// A component with less of its group's weight holds a few outliers, and would distort the group's outline.
+const MIN_OUTLINED_FRACTION: f64 = 0.01;
+
 pub fn plot(plot_data: &PlotData, plot_options: &PlotOptions, axes: [usize; 2]) -> Plot {
     let projections = axes.map(|axis| &plot_data.projections[axis]);
     let mut plot = Plot::new(projections[0].axis.clone(), projections[1].axis.clone());
@@ -36,7 +39,7 @@ pub fn plot(plot_data: &PlotData, plot_options: &PlotOptions, axes: [usize; 2]) 
     for (class, &color) in plot_data.truth.iter().zip(&class_colors) {
         plot.add_line(trace_ellipse(class, projections), color, Stroke::Reference);
     }
-    add_outlines(&mut plot, plot_options, &list_outlines(plot_data, plot_options.model, axes));
+    add_outlines(&mut plot, plot_options, &list_outlines(plot_data, plot_options, axes));
     plot
 }
 
@@ -46,13 +49,17 @@ fn add_outlines(plot: &mut Plot, plot_options: &PlotOptions, outlines: &[Option<
         let visible = members.iter().filter_map(|&member| Some((member, outlines[member].as_ref()?)));
         if plot_options.shows_components(members) {
             for (member, outline) in visible {
-                let stroke =
-                    if plot_options.selected == Some(member) { Stroke::Solid } else { Stroke::Outline };
-                plot.add_line(outline.vertices.iter().copied(), ColorRole::Series(group), stroke);
+                plot.add_line(
+                    outline.vertices.iter().copied(),
+                    ColorRole::Series(group),
+                    plot_options.select_stroke(member),
+                );
                 plot_options.label_component(plot, member, outline.center);
             }
         } else {
-            let parts: Vec<&Outline> = visible.map(|(_, outline)| outline).collect();
+            let mut parts: Vec<&Outline> = visible.map(|(_, outline)| outline).collect();
+            let group_weight: f64 = parts.iter().map(|outline| outline.weight).sum();
+            parts.retain(|outline| outline.weight >= MIN_OUTLINED_FRACTION * group_weight);
             plot.add_line(trace_union(&parts), ColorRole::Series(group), Stroke::Outline);
             // The mean of a curved group may lie outside it, but that of its largest component cannot.
             if let Some(largest) = parts.iter().max_by(|a, b| a.weight.total_cmp(&b.weight)) {

@@ -189,8 +189,9 @@ fn uninformed_mean_is_not_drawn() {
     // The mean is moved too little to change any row's component, so the rows keep their centre.
     let parameters =
         fit.model.product.edit_moments(&fit.model.get_parameters(), 0, |moments| moments.mean[4] += 1.0);
+    let model = fit.model.with_parameters(parameters);
     let outline =
-        list_outlines(&plot_data, &fit.model.with_parameters(parameters), [4, 0]).remove(0).unwrap();
+        list_outlines(&plot_data, &plot_data.create_plot_options(&model), [4, 0]).remove(0).unwrap();
     assert!((outline.center[0] - fit.model.components()[0].mean[4]).abs() < 0.01);
 
     let figure = build_figure(&(analysis, fit, run), PlotType::Profiles, &["a", "signal"]);
