@@ -68,6 +68,16 @@ fn measure_upright(label: &ShapedText) -> f64 {
     label.width + 6.0
 }
 
+/// The lines of the name of an axis of this `length`, each with its distance from their middle.
+fn stack_name_lines(name: &str, length: f64) -> impl Iterator<Item = (f64, ShapedText)> {
+    let lines = ShapedText::fit_lines(name, FONT_SIZE, length + 8.0);
+    let middle = (lines.len() - 1) as f64 / 2.0;
+    lines
+        .into_iter()
+        .enumerate()
+        .map(move |(index, line)| ((index as f64 - middle) * LINE_HEIGHT / 2.0, line))
+}
+
 fn has_categories(axis: &Axis) -> bool {
     matches!(&axis.ticks, Ticks::Named(ticks) if ticks.iter().any(|(_, name)| name.parse::<f64>().is_err()))
 }
@@ -188,9 +198,10 @@ impl<'a> Panel<'a> {
                 drawing.add_text(label, [x, y], Align::Center, tick_rgb);
             }
         }
-        let name = ShapedText::fit_width(&self.plot.x.name, FONT_SIZE, bounds.width + 8.0);
-        let position = [bounds.center()[0], level + self.x_tick_depth() + 0.65 * LINE_HEIGHT];
-        drawing.add_text(name, position, Align::Center, drawing.scheme.foreground);
+        for (offset, line) in stack_name_lines(&self.plot.x.name, bounds.width) {
+            let position = [bounds.center()[0], level + self.x_tick_depth() + 0.65 * LINE_HEIGHT + offset];
+            drawing.add_text(line, position, Align::Center, drawing.scheme.foreground);
+        }
     }
 
     fn label_y_axis(&self, drawing: &mut Drawing, bounds: Bounds, margin: f64) {
@@ -199,9 +210,10 @@ impl<'a> Panel<'a> {
             drawing.add_text(label, [x - TICK_OFFSET, y], Align::Right, drawing.scheme.mix_grey(0.82));
         }
         if !self.has_heading() {
-            let name = ShapedText::fit_width(&self.plot.y.name, FONT_SIZE, bounds.height + 8.0);
-            let position = [bounds.left - margin + 0.3 * LINE_HEIGHT, bounds.center()[1]];
-            drawing.add_rotated_text(name, position, Align::Center, drawing.scheme.foreground, 90.0);
+            for (offset, line) in stack_name_lines(&self.plot.y.name, bounds.height) {
+                let position = [bounds.left - margin + 0.3 * LINE_HEIGHT + offset, bounds.center()[1]];
+                drawing.add_rotated_text(line, position, Align::Center, drawing.scheme.foreground, 90.0);
+            }
         }
     }
 }

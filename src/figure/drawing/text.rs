@@ -13,6 +13,8 @@ use crate::text::{escape_controls, shorten_label};
 
 /// No figure is wide enough for more, and shaping a whole document would be slow.
 const MAX_GRAPHEMES: usize = 300;
+/// A name is shrunk to this fraction of its size at most.
+const MIN_SCALE: f64 = 0.75;
 
 #[derive(Clone)]
 pub struct Glyph {
@@ -55,7 +57,7 @@ impl ShapedText {
     /// Shapes a name. If it is wider than `max_width` it is shrunk by up to a quarter, and then loses its middle.
     pub fn fit_width(text: &str, size: f64, max_width: f64) -> Self {
         let factor = 0.99 * max_width / Self::new(text, size, f64::MAX).width;
-        let size = size * if factor < 1.0 { factor.max(0.75) } else { 1.0 };
+        let size = size * if factor < 1.0 { factor.max(MIN_SCALE) } else { 1.0 };
         let mut cell_count = MAX_GRAPHEMES;
         loop {
             let shaped = Self::new(&shorten_label(text, cell_count), size, f64::MAX);
@@ -64,6 +66,18 @@ impl ShapedText {
             }
             let shown_count = cell_count.min(Span::raw(&shaped.string).width());
             cell_count = ((shown_count as f64 * max_width / shaped.width) as usize).min(cell_count - 1);
+        }
+    }
+
+    /// [`Self::fit_width`], but in two small lines if one would lose its middle and `text` has several words.
+    pub fn fit_lines(text: &str, size: f64, max_width: f64) -> Vec<Self> {
+        let is_too_wide = Self::new(text, MIN_SCALE * size, f64::MAX).width > max_width;
+        let breaks = text.match_indices([' ', '_', '.']).map(|(offset, _)| offset + 1);
+        match breaks.min_by_key(|offset| offset.abs_diff(text.len() / 2)).filter(|_| is_too_wide) {
+            Some(offset) => [&text[..offset], &text[offset..]]
+                .map(|line| Self::fit_width(line.trim(), MIN_SCALE * size, max_width))
+                .into(),
+            None => vec![Self::fit_width(text, size, max_width)],
         }
     }
 
@@ -135,6 +149,18 @@ mod tests {
     fn long_name_keeps_its_level() {
         let text = ShapedText::fit_width("number_of_voice_mail_messages = 0", 12.0, 100.0);
         assert!(text.string.starts_with("num") && text.string.ends_with(" = 0") && text.width <= 100.0);
+    }
+
+    #[test]
+    fn axis_name_wraps_before_it_loses_its_middle() {
+        let list_lines = |max_width| -> Vec<String> {
+            ShapedText::fit_lines("Culmen Depth (mm)", 12.0, max_width)
+                .into_iter()
+                .map(|line| line.string)
+                .collect()
+        };
+        assert_eq!(list_lines(200.0), ["Culmen Depth (mm)"]);
+        assert_eq!(list_lines(65.0), ["Culmen", "Depth (mm)"]);
     }
 
     #[test]

@@ -16,6 +16,7 @@ mod pairs;
 mod photograph;
 mod plot_data;
 mod plot_options;
+mod predictor;
 mod profiles;
 mod projection;
 mod regression;
