@@ -53,7 +53,7 @@ impl CatalogEntry {
     }
 
     pub fn color(&self) -> ColorRole {
-        ColorRole::Series(self.name_index)
+        ColorRole::Secondary(self.name_index)
     }
 }
 

@@ -24,7 +24,6 @@ pub use self::page::Page;
 use crate::analysis::{Analysis, Fit, K};
 use crate::family::Scale;
 use crate::figure::{Theme, fit_figure};
-use crate::mixture::Model;
 use crate::text::format_count;
 
 /// The length of the short report, apart from the sections that an option asks for.
@@ -86,7 +85,7 @@ fn write_short_body(page: &mut Page, analysis: &Analysis, fit: &Fit) {
     let plot_height =
         remaining_lines.saturating_sub(1 + if has_cut_offs { cut_offs.count_lines() } else { 0 });
     if plot_height >= PLOT_HEIGHTS[0] {
-        write_plot(page, analysis, &fit.model, plot_height.min(PLOT_HEIGHTS[1]));
+        write_plot(page, analysis, fit, plot_height.min(PLOT_HEIGHTS[1]));
     }
     if has_cut_offs {
         page.append(cut_offs);
@@ -98,7 +97,7 @@ fn write_short_body(page: &mut Page, analysis: &Analysis, fit: &Fit) {
 
 fn write_verbose_body(page: &mut Page, analysis: &Analysis, fit: &Fit) {
     write_overview(page, fit, Extent::FULL);
-    write_plot(page, analysis, &fit.model, PLOT_HEIGHTS[1]);
+    write_plot(page, analysis, fit, PLOT_HEIGHTS[1]);
     components::cut_offs(page, fit, true);
     if let Some(description) = &fit.description {
         groups::write_description(page, &fit.model, description);
@@ -165,11 +164,11 @@ fn write_notes(page: &mut Page, remarks: &[String], max_count: usize) {
 }
 
 /// Words and profiles are already in the tables, and a photograph needs colour.
-fn write_plot(page: &mut Page, analysis: &Analysis, model: &Model, height: usize) {
-    let has_scale = model.product.get_scale(0) != Scale::Probability;
+fn write_plot(page: &mut Page, analysis: &Analysis, fit: &Fit, height: usize) {
+    let has_scale = fit.model.product.get_scale(0) != Scale::Probability;
     if has_scale && (analysis.table.picture.is_none() || page.has_color()) {
         let available_size = Size::new(BODY as u16, height as u16);
-        let mut figure = fit_figure(&analysis.table, &analysis.dataset, model, Some(available_size));
+        let mut figure = fit_figure(analysis, fit, Some(available_size));
         figure.title.clear();
         page.figure(&figure, available_size);
     }
