@@ -14,6 +14,9 @@ pub enum Action {
     Undo,
     Redo,
     TogglePrior,
+    /// Fits a mixture to the rows of the selected group.
+    EnterGroup,
+    RemoveFilter,
     CopyModel,
     CopyCommand,
     ToggleMouse,

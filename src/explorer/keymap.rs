@@ -52,7 +52,7 @@ const SECTIONS: [(&str, &[CommandGroup]); 4] = {
             }, [Fit, Bound, Math, Grid] => "step"),
             group!("e", "half a step: E, then M", {
                 [Char('e')] => Playback(PlaybackAction::HalfStep), "half step", "Do the next E-step or M-step alone";
-            }, [Fit, Bound, Rows, Math] => "half step"),
+            }, [Fit, Bound, Math] => "half step"),
             group!("< >", "slower or faster", {
                 [Char('<')] => Playback(PlaybackAction::ChangeSpeed(-1)), "slower", "Lower the playback speed";
                 [Char('>')] => Playback(PlaybackAction::ChangeSpeed(1)), "faster", "Raise the playback speed";
@@ -104,7 +104,7 @@ const SECTIONS: [(&str, &[CommandGroup]); 4] = {
                 [Char('F')] => Run(RunAction::CycleFixedParameters), "fix parameters", "Hold the means, covariances or weights where they are";
             }),
             group!("Enter", "open what the cursor is on", {
-                [Key::Enter] => View(ViewAction::Activate), "open selection", "Open the start, cell or model under the cursor";
+                [Key::Enter] => View(ViewAction::Activate), "open selection", "Open the start, cell or model under the cursor, or list the selected group's rows";
             }, [Starts, Basins, Race, Grid] => "replay", [ChooseK] => "open", [Math] => "type", [Data] => "apply"),
             group!("Esc", "deselect, or stop a view's work", {
                 [Key::Escape] => View(ViewAction::Cancel), "deselect", "Deselect the component, and stop the view's work";
@@ -135,6 +135,13 @@ const SECTIONS: [(&str, &[CommandGroup]); 4] = {
             group!("v", "the view's other form", {
                 [Char('v')] => View(ViewAction::CycleMode), "other form", "Show the view's next form: other axes, order or criterion";
             }, [Starts] => "compare", [Basins] => "surface", [Bound] => "parameter", [ChooseK] => "criterion", [Rows] => "sort", [Data] => "tool"),
+            group!("/", "filter the rows", {
+                [Char('/')] => ShowDialog(DialogId::PaletteQuery("where ")), "filter rows", "Keep the rows that satisfy a condition, such as plan=basic or age>=40";
+            }, [Rows] => "filter"),
+            group!("z Z", "fit inside a group; go back", {
+                [Char('z')] => Action::EnterGroup, "fit inside group", "Drill down: choose a mixture for the rows of the selected group";
+                [Char('Z')] => Action::RemoveFilter, "go back", "Leave the group, or remove the last filter";
+            }),
             group!("x y X Y", "next or previous column", {
                 [Char('x')] => View(ViewAction::CycleAxis { axis: 0, step: 1 }), "next x column", "Plot the next column across";
                 [Char('y')] => View(ViewAction::CycleAxis { axis: 1, step: 1 }), "next y column", "Plot the next column upward";

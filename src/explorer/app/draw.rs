@@ -8,7 +8,7 @@ use ratatui::text::{Line, Span};
 use super::App;
 use super::lesson_state::LessonState;
 use super::recorder::Recorder;
-use crate::explorer::action::{Action, ClickTarget, LessonAction, RunAction, ViewId};
+use crate::explorer::action::{Action, ClickTarget, LessonAction, RunAction, ViewAction, ViewId};
 use crate::explorer::graphics::PlacedPlot;
 use crate::explorer::keymap::{GLOBAL_HINT_COUNT, build_key_hint, list_key_hints, list_tabs};
 use crate::explorer::views::ViewManager;
@@ -58,6 +58,7 @@ impl App {
             .as_ref()
             .filter(|loading| !loading.is_following)
             .map(|loading| loading.job.progress())
+            .or_else(|| self.pending_filter.as_ref().map(|filter| filter.job.progress()))
             .or_else(|| {
                 self.export_jobs.iter().map(|job| job.progress()).find(|progress| !progress.is_empty())
             });
@@ -109,8 +110,29 @@ impl App {
                 surface.add_click_target(caption_area, ClickTarget::Action(action));
             }
         }
-        [hints, view_hints].concat()
+        [hints, list_drill_down_hints(views), view_hints].concat()
     }
+}
+
+/// The next steps from a fit to a group's rows and into the group, and the step back.
+fn list_drill_down_hints(views: &ViewManager) -> Vec<KeyHint> {
+    let (controller, enter) = (&views.controller, Action::View(ViewAction::Activate));
+    let (is_selected, is_in_rows) =
+        (controller.display.selected_component.is_some(), views.active == ViewId::Rows);
+    let has_groups = views.shows_groups() && controller.config.model.component_count > 1;
+    // A run that is still being stepped needs the room for the playback hints.
+    let is_finished = controller.config.search_outcome().is_some();
+    let hints = [
+        (has_groups && !is_selected && (is_finished || is_in_rows), enter, "group"),
+        (has_groups && is_selected && !is_in_rows, enter, "rows"),
+        (has_groups && is_selected, Action::EnterGroup, "fit inside"),
+        (is_selected && is_in_rows, Action::View(ViewAction::CycleComponent(1)), "next"),
+        (controller.dataset.request.options.has_filters(), Action::RemoveFilter, "back"),
+    ];
+    hints
+        .into_iter()
+        .filter_map(|(is_shown, action, label)| is_shown.then(|| build_key_hint(action, label)))
+        .collect()
 }
 
 /// On a small screen, a lesson's panel takes the title's row.
@@ -123,7 +145,8 @@ fn draw_header(
 ) {
     let (tabs, height) = (list_tabs(), surface.buffer.area.height);
     let spare_width = area.width.saturating_sub(bars::measure_tabs(&tabs, surface));
-    let is_inline = spare_width >= MIN_TITLE_WIDTH && alert.is_none();
+    let has_trail = views.controller.dataset.request.options.has_filters();
+    let is_inline = spare_width >= MIN_TITLE_WIDTH && alert.is_none() && !has_trail;
     let has_title_row = !is_inline && height >= if has_panel { 28 } else { 16 };
     let mut title_area = take_top(area, usize::from(has_title_row));
     let mut tab_area = take_top(area, usize::from(height >= 8));

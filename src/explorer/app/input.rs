@@ -7,6 +7,7 @@ use crate::explorer::dialogs::{
     ColumnDialog, DialogResult, ExportDialog, OpenDialog, PaletteDialog, PromptDialog, PromptId, TextDialog,
 };
 use crate::explorer::keymap;
+use crate::explorer::state::filter::FilterChange;
 use crate::explorer::state::lesson::Lesson;
 use crate::explorer::state::list::{cycle_choice, move_wrapping};
 use crate::explorer::state::options::OptionList;
@@ -152,6 +153,17 @@ impl App {
                     self.notify(format_error(&error));
                 }
             }
+            (Action::EnterGroup | Action::RemoveFilter, _) => {
+                let is_entering = action == Action::EnterGroup;
+                match self.change_filter(if is_entering {
+                    FilterChange::EnterGroup
+                } else {
+                    FilterChange::RemoveLast
+                }) {
+                    Ok(()) => self.mark_unscripted_change(),
+                    Err(error) => self.notify(format_error(&error)),
+                }
+            }
             (_, None) => {}
             (Action::Playback(action), Some(views)) => views.controller.handle_playback(action),
             (Action::Run(action), Some(views)) => views.controller.handle_run_action(action),
@@ -169,7 +181,7 @@ impl App {
         }
     }
 
-    fn show_dialog(&mut self, id: DialogId) {
+    pub(super) fn show_dialog(&mut self, id: DialogId) {
         let create_palette = |query| {
             let (options, lessons) =
                 (self.preferences.parser.list_options(), Lesson::list_bundled().unwrap_or_default());

@@ -7,6 +7,7 @@ use crate::data::Source;
 use crate::error::{Result, UsageError};
 use crate::explorer::state::controller::RunController;
 use crate::explorer::state::dataset::LoadedDataset;
+use crate::explorer::state::filter::{FILTER_OPTIONS, FilterChange};
 use crate::explorer::state::loader::{ReloadMode, SourceState, spawn_load, spawn_prepare};
 use crate::explorer::state::request::Request;
 use crate::explorer::views::ViewManager;
@@ -15,18 +16,23 @@ use crate::flags::format_error;
 impl App {
     pub(super) fn open_request(&mut self, request: Request, is_lesson_step: bool) {
         let job = spawn_load(request, &self.jobs);
+        self.pending_filter = None;
         self.loading = Some(Loading { job, mode: ReloadMode::Open, is_lesson_step, is_following: false });
     }
 
     /// See [`RunController::build_option_request`].
     pub(super) fn set_option(&mut self, name: &str, value: Option<&str>, is_flag: bool) -> Result<()> {
+        if FILTER_OPTIONS.contains(&name) {
+            let (name, value) = (name.to_owned(), value.map(str::to_owned));
+            return self.change_filter(FilterChange::SetOption { name, value });
+        }
         let Some(ViewManager { controller, .. }) = &self.views else { return Ok(()) };
         let (dataset, request) =
             (&controller.dataset, controller.build_option_request(name, value, is_flag)?);
         let job = if request.edited_data.is_some()
             || (!request.follow && request.read_options == dataset.request.read_options)
         {
-            spawn_prepare(request, dataset.table().clone(), &self.jobs)
+            spawn_prepare(request, dataset.source_table.clone(), &self.jobs)
         } else if request.source == Source::Stdin {
             return Err(UsageError::invalid_request("stdin cannot be read again")
                 .with_remedy("give the option on the command line"));

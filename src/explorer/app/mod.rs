@@ -2,12 +2,14 @@
 
 mod draw;
 mod exports;
+mod filtering;
 mod input;
 mod lesson_state;
 mod lessons;
 mod loading;
 mod recorder;
 
+use filtering::PendingFilter;
 pub use lesson_state::LessonState;
 use ratatui::layout::{Rect, Size};
 use recorder::Recorder;
@@ -68,6 +70,7 @@ pub struct App {
     /// `None` until the first dataset has loaded.
     pub views: Option<ViewManager>,
     loading: Option<Loading>,
+    pending_filter: Option<PendingFilter>,
     /// A problem with a followed source, which stays on screen.
     source_alert: Option<String>,
     /// Whether a followed file has been replaced by one with no usable rows, so that `views` is out of date.
@@ -100,6 +103,7 @@ impl App {
             preferences,
             views: None,
             loading: None,
+            pending_filter: None,
             source_alert: None,
             is_source_empty: false,
             dialog: None,
@@ -127,6 +131,7 @@ impl App {
     /// Takes the jobs' results, and starts the jobs that are now needed.
     pub fn update(&mut self) {
         self.poll_loading();
+        self.poll_filter();
         self.poll_exports();
         self.views.iter_mut().for_each(ViewManager::update);
         self.run_lesson_script();
@@ -140,7 +145,7 @@ impl App {
     }
 
     fn is_loading(&self) -> bool {
-        self.loading.as_ref().is_some_and(|loading| !loading.is_following)
+        self.pending_filter.is_some() || self.loading.as_ref().is_some_and(|loading| !loading.is_following)
     }
 
     fn notify(&mut self, notice: impl Into<String>) {

@@ -6,6 +6,7 @@ use super::dialog::{Dialog, DialogResult, draw_frame, get_list_step, list_comple
 use super::text_field::{TextField, expand_home};
 use crate::data::{Source, samples};
 use crate::explorer::action::{Action, ClickTarget};
+use crate::explorer::state::filter::FILTER_OPTIONS;
 use crate::explorer::state::lesson::Lesson;
 use crate::explorer::state::list::{find_visible_range, move_clamped};
 use crate::explorer::state::options::OptionSpec;
@@ -63,9 +64,17 @@ impl Entry {
         } else {
             ""
         };
+        let description = if FILTER_OPTIONS.contains(&&*option.name) && value == Some("default") {
+            format!(
+                "Remove every --{}. To add one instead, type its value. {}",
+                option.name, option.description
+            )
+        } else {
+            option.description.clone()
+        };
         Self {
             shortcut: shortcut.to_owned(),
-            ..Self::new(name, &option.description, (is_flag || value.is_some()).then_some(result))
+            ..Self::new(name, description, (is_flag || value.is_some()).then_some(result))
         }
     }
 
@@ -213,7 +222,8 @@ impl Dialog for PaletteDialog {
             (None, Some(entry)) => (entry.description.as_str(), ColorRole::Plain),
             (None, None) => ("Nothing has that name.", ColorRole::Muted),
         };
-        let message_area = take_bottom(&mut inner, 2);
+        let width = inner.width;
+        let message_area = take_bottom(&mut inner, surface.wrap(message, width, color).len().clamp(2, 6));
         surface.draw_paragraph(message_area, vec![surface.span(message, color).into()]);
         take_bottom(&mut inner, 1);
         let mut table = TextTable::new(&[0, 1, 2]);

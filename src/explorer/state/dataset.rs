@@ -30,6 +30,8 @@ pub struct LoadedDataset {
     /// Unique in the process, so that cache keys need not compare the data.
     pub id: u64,
     pub request: Request,
+    /// Every row that was read. [`Self::table`] has those that the filters keep.
+    pub source_table: Table,
     pub analysis: Analysis,
     pub plot_data: PlotData,
     /// The columns that were not fitted, as classes to colour the rows by.
@@ -55,12 +57,15 @@ pub fn list_selected_columns(model: &Model) -> Vec<String> {
 }
 
 impl LoadedDataset {
-    pub fn new(request: Request, table: &Table) -> Result<Self> {
+    /// `table` has the rows of `source_table` that the request's filters keep.
+    pub fn new(request: Request, source_table: &Table, table: &Table) -> Result<Self> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        let analysis = Analysis::new(table, &request.settings)?;
+        let settings = Settings { conditions: Vec::new(), within: Vec::new(), ..request.settings.clone() };
+        let analysis = Analysis::new(table, &settings)?;
         Ok(Self {
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             request,
+            source_table: source_table.clone(),
             plot_data: PlotData::new(table, &analysis.dataset, analysis.solver.family()),
             template: analysis
                 .create_model(&analysis.solver, MixtureParameters::clone(&analysis.solver.data.overall)),
@@ -77,7 +82,7 @@ impl LoadedDataset {
         let origin = self.comparison_dataset();
         let options = origin.base_options().without(&["covariance"]).with("k", component_count);
         let options = origin.keep_artefacts(origin.name_family(origin.name_layouts(options, family), family));
-        let dataset = Self::new(origin.request.with_options(options)?, origin.table())?;
+        let dataset = Self::new(origin.request.with_options(options)?, &origin.source_table, origin.table())?;
         if !dataset.has_family(family) {
             return Err(UsageError::invalid_request("that model is for other columns").into());
         }
@@ -89,6 +94,7 @@ impl LoadedDataset {
         self.family_origin.as_ref().unwrap_or(self)
     }
 
+    /// The rows that the filters keep.
     pub fn table(&self) -> &Table {
         &self.analysis.table
     }

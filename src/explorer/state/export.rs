@@ -186,7 +186,7 @@ impl ExportSource {
                 });
             }
             ExportKind::Data => {
-                write_whole(path, &input_paths, |file| write_table(self.dataset.table(), file))?;
+                write_whole(path, &input_paths, |file| write_table(&self.dataset.source_table, file))?;
                 self.dataset.request.edited_data.iter().for_each(|data| data.set_saved_path(path.to_owned()));
                 return Ok(());
             }

@@ -6,8 +6,9 @@ use std::time::{Duration, Instant};
 
 use super::dataset::LoadedDataset;
 use super::request::Request;
+use crate::analysis::filter_rows;
 use crate::data::{FollowEvent, Follower, Table};
-use crate::error::{Error, InputError, Result};
+use crate::error::{Error, InputError, Result, UsageError};
 use crate::explorer::jobs::{Job, JobContext, JobSpawner};
 use crate::flags::format_error;
 use crate::text::format_count;
@@ -33,6 +34,8 @@ pub enum ReloadMode {
     Open,
     /// The option with this name has changed.
     SetOption(String),
+    /// The filters have changed, and the request has the model for the new rows.
+    Filter,
     /// Rows were added or removed. EM continues from the current parameters.
     NewRows,
 }
@@ -56,9 +59,10 @@ pub fn spawn_prepare(request: Request, table: Table, jobs: &JobSpawner) -> LoadJ
     jobs.spawn(move |context| prepare_dataset(request, &table, &context.watch).map(SourceState::from_dataset))
 }
 
-fn prepare_dataset(request: Request, table: &Table, watch: &Watch) -> Result<Arc<LoadedDataset>> {
+fn prepare_dataset(request: Request, source_table: &Table, watch: &Watch) -> Result<Arc<LoadedDataset>> {
+    let table = filter_rows(source_table, &request.settings)?;
     watch.report(format!("preparing {}", format_count(table.rows(), "row")));
-    LoadedDataset::new(request, table).map(Arc::new)
+    LoadedDataset::new(request, source_table, &table).map(Arc::new)
 }
 
 impl SourceState {
@@ -91,13 +95,13 @@ impl FollowedRows {
     }
 
     fn prepare_new_rows(&mut self, watch: &Watch) -> Result<()> {
-        if self.table.rows() == self.dataset.as_ref().map_or(0, |dataset| dataset.table().rows()) {
+        if self.table.rows() == self.dataset.as_ref().map_or(0, |dataset| dataset.source_table.rows()) {
             return Ok(());
         }
         let result = prepare_dataset(self.request.clone(), &self.table, watch);
         self.prepare_error = result.as_ref().err().cloned();
         let Ok(dataset) = result else { return Ok(()) };
-        if self.table.rows() >= MIN_ROWS_TO_FREEZE_COLUMNS
+        if dataset.table().rows() >= MIN_ROWS_TO_FREEZE_COLUMNS
             && !dataset.is_text()
             && !self.request.options.contains("columns")
         {
@@ -107,6 +111,12 @@ impl FollowedRows {
         }
         self.dataset = Some(dataset);
         Ok(())
+    }
+
+    /// Whether the filters keep no row so far, which later rows may change.
+    fn awaits_matching_rows(&self) -> bool {
+        filter_rows(&self.table, &self.request.settings)
+            .is_err_and(|error| !matches!(error, Error::Usage(UsageError::UnknownColumn { .. })))
     }
 
     fn describe(&self) -> SourceState {
@@ -148,7 +158,9 @@ fn follow_source(request: Request, context: &JobContext<SourceState>) -> Result<
         rows.prepare_new_rows(&context.watch)?;
         has_had_dataset |= rows.dataset.is_some();
         // The first rows may be too few to fit, but more rows do not mend a wrong option.
-        if let Some(error @ Error::Usage(_)) = rows.prepare_error.as_ref().filter(|_| !has_had_dataset) {
+        if let Some(error @ Error::Usage(_)) = rows.prepare_error.as_ref().filter(|_| !has_had_dataset)
+            && !rows.awaits_matching_rows()
+        {
             return Err(error.clone());
         }
         context.post(rows.describe());

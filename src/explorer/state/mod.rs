@@ -4,6 +4,7 @@ pub mod command;
 pub mod controller;
 pub mod dataset;
 pub mod export;
+pub mod filter;
 pub mod frame;
 pub mod generator;
 pub mod lesson;

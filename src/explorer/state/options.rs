@@ -46,6 +46,12 @@ impl OptionList {
         options
     }
 
+    /// Adds a value to a repeatable option.
+    pub fn with_added(mut self, name: &str, value: impl ToString) -> Self {
+        self.0.push((name.to_owned(), Some(value.to_string())));
+        self
+    }
+
     pub fn with_flag(self, name: &str, is_set: bool) -> Self {
         let mut options = self.without(&[name]);
         options.0.extend(is_set.then(|| (name.to_owned(), None)));

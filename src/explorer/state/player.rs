@@ -47,6 +47,7 @@ pub struct FrameId {
     pub iteration: usize,
 }
 
+#[derive(Clone)]
 pub struct PlayerSnapshot {
     frames: Vec<Arc<Frame>>,
     phase: Phase,

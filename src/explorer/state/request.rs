@@ -51,17 +51,33 @@ pub struct Request {
     pub follow: bool,
     /// Takes the place of the source, which still may not be overwritten.
     pub edited_data: Option<Arc<EditedData>>,
+    /// The files that `--within` names, or named before its filter was removed.
+    within_paths: Vec<PathBuf>,
     parser: &'static dyn OptionParser,
 }
 
 impl Request {
     pub fn new(source: Source, options: OptionList, parser: &'static dyn OptionParser) -> Result<Self> {
         let (read_options, settings) = parser.parse_options(&options)?;
-        Ok(Self { source, options, read_options, settings, follow: false, edited_data: None, parser })
+        let within_paths = options.list_within_paths();
+        Ok(Self {
+            source,
+            options,
+            read_options,
+            settings,
+            follow: false,
+            edited_data: None,
+            within_paths,
+            parser,
+        })
     }
 
     pub fn with_options(&self, options: OptionList) -> Result<Self> {
+        let mut within_paths = [options.list_within_paths(), self.within_paths.clone()].concat();
+        within_paths.sort_unstable();
+        within_paths.dedup();
         Ok(Self {
+            within_paths,
             follow: self.follow,
             edited_data: self.edited_data.clone(),
             ..Self::new(self.source.clone(), options, self.parser)?
@@ -79,6 +95,6 @@ impl Request {
 
     /// The files that no export may replace.
     pub fn input_paths(&self) -> Vec<PathBuf> {
-        self.source.path().into_iter().chain(self.start_path()).collect()
+        self.source.path().into_iter().chain(self.start_path()).chain(self.within_paths.clone()).collect()
     }
 }

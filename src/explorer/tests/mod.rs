@@ -5,6 +5,7 @@ mod clusters;
 mod data_edits;
 mod dialogs;
 mod driver;
+mod filters;
 mod fit;
 mod lesson_player;
 mod lessons;

@@ -7,7 +7,7 @@ use crate::explorer::state::command::build_command;
 use crate::explorer::state::export::ExportSource;
 use crate::watch::Watch;
 
-fn run_fit(arguments: &str) -> Fit {
+pub fn run_fit(arguments: &str) -> Fit {
     let (request, watch) = (parse_request(arguments), Watch::default());
     let table = Table::read(&request.source, &request.read_options, &watch).unwrap();
     Analysis::new(&table, &request.settings).unwrap().fit(&watch).unwrap()

@@ -135,11 +135,21 @@ fn choose_k_names_the_families_when_they_differ() {
     let mut lognormal = Driver::open("@galaxies --family lognormal -k 1-2");
     let candidates = lognormal.press("5").controller().selection.value.as_ref().unwrap().candidates.clone();
     let mut driver = Driver::open("@galaxies --family gaussian -k 1-2");
-    driver.press("5").assert_shows("prefers 2 components").assert_hides("gaussian full");
+    driver.press("5").assert_shows("prefers 2 components").assert_hides("K=2, gaussian");
     let selection = &mut driver.app.views.as_mut().unwrap().controller.selection;
     selection.value.as_mut().unwrap().candidates.extend(candidates);
-    driver.assert_shows("2 gaussian full").assert_shows("2 lognormal full");
+    let screens = [driver.read_screen(), driver.press("right").read_screen()].concat();
+    assert!(screens.contains("K=2, gaussian, BIC") && screens.contains("K=2, lognormal, BIC"), "{screens}");
     driver.assert_hides("prefers 2 components");
+}
+
+#[test]
+fn choose_k_scales_to_the_competitive_models_and_moves_by_k() {
+    let mut driver = Driver::open("@faithful");
+    // One component has a BIC of 2607, and the best model one of 2314.
+    driver.press("5").assert_shows("2320").assert_hides("2500");
+    driver.press("up up").assert_shows("K=1, BIC +293").assert_shows("2500");
+    driver.press("down").assert_shows("K=2, BIC +");
 }
 
 #[test]
@@ -171,12 +181,13 @@ fn rows_are_sorted_and_compared_with_the_truth() {
         let parse_line = |line: &str| line.split_whitespace().filter_map(|word| word.parse().ok()).collect();
         driver.read_screen().lines().skip(3).take(13).map(parse_line).collect()
     };
-    let certainties: Vec<f64> = read_numbers(driver.press("v"))
-        .iter()
-        .map(|row| row[2..5].iter().copied().fold(0.0, f64::max))
-        .collect();
+    let certainties: Vec<f64> =
+        read_numbers(driver.press("left*6 v").assert_shows("by ascending max γ").press("right*3"))
+            .iter()
+            .map(|row| row[2..5].iter().copied().fold(0.0, f64::max))
+            .collect();
     assert!(certainties.is_sorted() && certainties[0] < 0.8, "{certainties:?}");
-    assert!(read_numbers(driver.press("v")).iter().map(|row| row[5]).is_sorted());
+    assert!(read_numbers(driver.press("left*4 v")).iter().map(|row| row[row.len() - 2]).is_sorted());
 }
 
 #[test]

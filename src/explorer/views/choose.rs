@@ -7,16 +7,15 @@ use crate::analysis::KTableRow;
 use crate::explorer::action::ViewAction;
 use crate::explorer::jobs::{AsyncCache, BackgroundWork};
 use crate::explorer::state::controller::RunController;
-use crate::explorer::state::list::{cycle_choice, find_visible_range, move_clamped};
+use crate::explorer::state::list::{cycle_choice, move_clamped, move_wrapping};
 use crate::explorer::state::model_config::define_covariance_type;
 use crate::explorer::state::options::OptionList;
 use crate::explorer::state::search::capitalize_label;
 use crate::explorer::widgets::history::{format_score, name_score_column};
 use crate::explorer::widgets::k_table;
-use crate::explorer::widgets::layout::{split_side_panel, take_bottom};
+use crate::explorer::widgets::layout::take_bottom;
 use crate::explorer::widgets::surface::{Surface, truncate_span};
-use crate::explorer::widgets::table::TextTable;
-use crate::figure::{CandidateRanking, ColorRole, Figure, Mark};
+use crate::figure::{CandidateRanking, Figure, Mark};
 use crate::flags::format_error;
 use crate::search::{Candidate, Criterion};
 use crate::text::{format_count, format_integer};
@@ -56,6 +55,36 @@ fn list_criteria(controller: &RunController) -> Vec<Criterion> {
         .collect()
 }
 
+/// The rank of the best candidate whose K is `offset` steps from `k`, among those compared. As in the table of K,
+/// the winner's family comes first.
+fn find_rank_at_offset(candidates: &[&Candidate], k: usize, offset: isize) -> usize {
+    let mut ranks = Vec::from_iter(0..candidates.len());
+    ranks.sort_by_key(|&rank| {
+        (candidates[rank].k, candidates[rank].product.spec != candidates[0].product.spec)
+    });
+    ranks.dedup_by_key(|rank| candidates[*rank].k);
+    ranks[move_clamped(ranks.partition_point(|&rank| candidates[rank].k < k), offset, ranks.len())]
+}
+
+/// For example `K=3, BIC +2.41, tied: equal volume, equal shape, equal orientation`.
+fn describe_candidate(ranking: &CandidateRanking, rank: usize) -> String {
+    let (candidate, criterion) = (ranking.candidates[rank], ranking.criterion);
+    let score = if candidate.is_acceptable() {
+        let score = format_score(rank, candidate.score(criterion), ranking.candidates[0].score(criterion));
+        format!("{} {score}", name_score_column(criterion))
+    } else {
+        if candidate.sound { "a component is too small" } else { "degenerate" }.to_owned()
+    };
+    let has_covariance_type = candidate.product.any(|properties| properties.has_covariance_type);
+    let parts = [
+        Some(format!("K={}", candidate.k)),
+        ranking.name_family(candidate),
+        Some(score),
+        has_covariance_type.then(|| define_covariance_type(candidate.shape)),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
 impl View for ChooseView {
     fn request_work(&mut self, controller: &RunController) {
         let outcome = controller.selection.final_value().and_then(|progress| progress.outcome.clone());
@@ -83,13 +112,14 @@ impl View for ChooseView {
         let rank = move_clamped(self.selected_rank, 0, candidates.len());
         let Some(&current) = candidates.get(rank) else { return Response::Ignored };
         self.selected_rank = match action {
-            ViewAction::Move { right: 0, up } => move_clamped(rank, -up, candidates.len()),
-            ViewAction::Move { right, .. } => candidates
-                .iter()
-                .position(|other| other.k == current.k.saturating_add_signed(right))
-                .unwrap_or(rank),
-            ViewAction::Page(pages) => move_clamped(rank, 10 * pages, candidates.len()),
-            ViewAction::SelectItem(clicked) if clicked != rank => clicked,
+            ViewAction::Move { right: 0, up } => find_rank_at_offset(&candidates, current.k, -up),
+            ViewAction::Move { right, .. } => {
+                let ranks: Vec<usize> =
+                    (0..candidates.len()).filter(|&other| candidates[other].k == current.k).collect();
+                ranks[move_wrapping(ranks.partition_point(|&other| other < rank), right, ranks.len())]
+            }
+            ViewAction::Page(pages) => find_rank_at_offset(&candidates, current.k, 10 * pages),
+            ViewAction::SelectItem(k) if k != current.k => find_rank_at_offset(&candidates, k, 0),
             ViewAction::CycleMode => {
                 self.criterion = Some(cycle_choice(&list_criteria(controller), criterion));
                 0
@@ -116,62 +146,18 @@ impl View for ChooseView {
         if let Some(rows) = &self.k_table.value {
             k_table::draw(rows, [winner.k, selected.k], ranking.criterion, &mut area, surface);
         }
-        if selected.product.any(|properties| properties.has_covariance_type) && area.height >= 12 {
-            let definition =
-                surface.span(define_covariance_type(selected.shape), ranking.select_color(selected));
-            let line = ratatui::text::Line::from(truncate_span(&definition, usize::from(area.width)))
-                .right_aligned();
-            surface.draw_line(take_bottom(&mut area, 1), 0, line);
-        }
-        let [main, side] = split_side_panel(area, 0.35, surface);
-        let mut plot = ranking.build_plot(self.selected_rank + 1);
+        let line_area = take_bottom(&mut area, 1);
+        let summary =
+            surface.span(describe_candidate(&ranking, self.selected_rank), ranking.select_color(selected));
+        surface.draw_line(line_area, 0, truncate_span(&summary, usize::from(line_area.width)));
+        let mut plot = ranking.build_plot(Some(selected));
         plot.marks.extend(
             (self.selected_rank > 0)
                 .then(|| Mark::Label(ranking.locate(winner), "★".into(), ranking.select_color(winner))),
         );
         let marker = if self.selected_rank == 0 { "★" } else { "+" };
         plot.marks.push(Mark::Badge(ranking.locate(selected), marker.into(), ranking.select_color(selected)));
-        surface.draw_plot(main, &plot);
-
-        let score_name = name_score_column(ranking.criterion);
-        let mut table =
-            TextTable::new(&[0, 1]).with_header(["  K", "", score_name, "log L", "parameters"], surface);
-        // The smoothed criterion lists one model of each other family, so the caption can name the winner's family.
-        let is_best_per_k = ranking.candidates.iter().any(|candidate| candidate.is_lower_bound);
-        let name_row = |candidate: &Candidate| match ranking.name_family(candidate) {
-            _ if !is_best_per_k => ranking.name_line(candidate),
-            family if family != ranking.name_family(winner) => family.unwrap_or_default(),
-            _ if candidate.product.any(|properties| properties.has_covariance_type) => {
-                candidate.shape.name().to_owned()
-            }
-            family => family.unwrap_or_default(),
-        };
-        for rank in find_visible_range(
-            ranking.candidates.len(),
-            self.selected_rank,
-            usize::from(side.height).saturating_sub(1),
-        ) {
-            let (candidate, criterion) = (ranking.candidates[rank], ranking.criterion);
-            let color = ranking.select_color(candidate);
-            let score = format_score(rank, candidate.score(criterion), winner.score(criterion));
-            let row = vec![
-                surface.tag(candidate.k, color, rank == self.selected_rank),
-                surface.span(name_row(candidate), color),
-                if candidate.is_acceptable() {
-                    surface.plain(score)
-                } else {
-                    surface.span(if candidate.sound { "tiny" } else { "degenerate" }, ColorRole::Warning)
-                },
-                surface.muted(format!(
-                    "{}{:.2}",
-                    if candidate.is_lower_bound { "~" } else { "" },
-                    candidate.log_likelihood
-                )),
-                surface.muted(candidate.parameters.to_string()),
-            ];
-            table.push_clickable(row, ViewAction::SelectItem(rank));
-        }
-        table.draw(side, surface);
+        surface.draw_plot(area, &plot);
     }
 
     fn build_caption(&self, controller: &RunController) -> String {

@@ -47,13 +47,24 @@ impl ViewManager {
         (self.views[self.active as usize].as_mut(), &mut self.controller)
     }
 
+    /// Whether Enter in the active view is for groups, and not for starts, models or parameters.
+    pub fn shows_groups(&self) -> bool {
+        use ViewId::{Basins, Bound, ChooseK, Data, Grid, Math, Race, Starts};
+        !matches!(self.active, Starts | Basins | Bound | ChooseK | Math | Race | Grid | Data)
+    }
+
     pub fn handle_action(&mut self, action: ViewAction) -> Option<Prompt> {
+        let opens_group = action == ViewAction::Activate && self.shows_groups();
         let (view, controller) = self.split_borrow();
         if action == ViewAction::Cancel {
             view.list_work().into_iter().for_each(BackgroundWork::stop);
         }
         match view.handle_action(action, controller) {
             Response::Handled => {}
+            Response::Ignored if opens_group => match controller.display.selected_component {
+                Some(_) => self.active = ViewId::Rows,
+                None => controller.handle_view_action(ViewAction::SelectComponent(0)),
+            },
             Response::Ignored => controller.handle_view_action(action),
             Response::OpenedRun => self.active = ViewId::Fit,
             Response::Prompt(prompt) => return Some(prompt),

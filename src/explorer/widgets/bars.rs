@@ -12,7 +12,7 @@ use crate::explorer::state::controller::RunController;
 use crate::explorer::terminal::Key;
 use crate::family::FamilyKind;
 use crate::figure::ColorRole;
-use crate::text::format_count;
+use crate::text::{format_count, format_integer};
 
 /// Keys, and a word for what they do.
 #[derive(Clone)]
@@ -70,15 +70,34 @@ fn query_palette(query: &'static str) -> Option<Action> {
     Some(Action::ShowDialog(DialogId::PaletteQuery(query)))
 }
 
+/// The filters in order. The earliest are elided if they exceed `width`.
+fn build_trail(controller: &RunController, width: usize, surface: &Surface) -> Span<'static> {
+    let labels = controller.dataset.request.options.list_filter_labels();
+    let format_from = |first: usize| {
+        surface.accent(format!("{} › {}", if first > 0 { " › …" } else { "" }, labels[first..].join(" › ")))
+    };
+    let first = (0..labels.len()).find(|&first| format_from(first).width() <= width);
+    truncate_span(&format_from(first.unwrap_or(labels.len() - 1)), width)
+}
+
 /// `alert` is a warning that stays until its cause is gone.
 pub fn draw_title(controller: &RunController, alert: Option<&str>, area: Rect, surface: &mut Surface) {
     let (table, show) = (controller.dataset.table(), |dialog| Some(Action::ShowDialog(dialog)));
     let name = truncate_span(&surface.plain(&table.name).bold(), usize::from(area.width).min(32));
+    let mut rows = format_count(controller.dataset.source_table.rows(), "row");
+    let mut trail = Vec::new();
+    if controller.dataset.request.options.has_filters() {
+        rows = format!("{} of {rows}", format_integer(table.rows()));
+        let width = usize::from(area.width).saturating_sub(name.width() + rows.len() + 2);
+        trail
+            .push((build_trail(controller, width, surface), Some(ClickTarget::Action(Action::RemoveFilter))));
+    }
     let mut segments = vec![
         Segment::new(3, [surface.accent("emscope").bold()], show(DialogId::Help)),
         Segment::new(0, [name], show(DialogId::Open)),
-        Segment::new(1, [surface.muted(format_count(table.rows(), "row"))], show(DialogId::Columns)),
+        Segment::new(1, [surface.muted(rows)], show(DialogId::Columns)),
     ];
+    segments[1].spans.extend(trail);
     let note_count = controller.dataset.plot_data.dataset.notes.len();
     let notes = (note_count > 0).then(|| format!("N: {}", format_count(note_count, "note")));
     for (drop_rank, text) in [(2, notes.as_deref()), (1, alert)] {

@@ -3,15 +3,16 @@
 use ratatui::layout::Rect;
 
 use super::layout::{draw_rule, take_bottom, take_top};
-use super::surface::Surface;
+use super::surface::{Surface, highlight_if};
 use super::table::TextTable;
 use crate::analysis::KTableRow;
+use crate::explorer::action::ViewAction;
 use crate::figure::ColorRole;
 use crate::report::{format_k_table, format_k_table_key};
 use crate::search::Criterion;
 
 /// The lines that the plot keeps, with the rule and the header.
-const RESERVED_LINES: usize = 14;
+const RESERVED_LINES: usize = 12;
 
 /// Takes its lines from the bottom of `area`. If not all rows fit, it shows those around `selected_k`.
 pub fn draw(
@@ -32,7 +33,10 @@ pub fn draw(
     let mut table = TextTable::new(&[0, 1]).with_header(&lines[0], surface);
     for (row, cells) in rows.iter().zip(&lines[1..]).skip(first).take(row_count) {
         let color = if row.k == selected_k { ColorRole::Plain } else { ColorRole::Muted };
-        table.push(cells.iter().map(|cell| surface.span(cell, color)).collect());
+        let cells = cells.iter().enumerate().map(|(column, cell)| {
+            highlight_if(surface.span(cell, color), column == 0 && row.k == selected_k)
+        });
+        table.push_clickable(cells.collect(), ViewAction::SelectItem(row.k));
     }
     let mut bottom = take_bottom(area, row_count + 2);
     let title = vec![surface.muted(format_k_table_key(rows))];

@@ -10,6 +10,7 @@ pub mod k_table;
 pub mod layout;
 pub mod narration;
 pub mod optimum;
+pub mod row_table;
 pub mod surface;
 pub mod table;
 pub mod topics;

@@ -1,11 +1,18 @@
 //! A criterion against K, with a line for each family and covariance type.
 
+use std::collections::HashSet;
+
 use crate::family::{FamilyKind, Shape};
 use crate::figure::{Axis, ColorRole, Mark, Marker, Plot, Point, Stroke, Ticks};
 use crate::search::{Candidate, Criterion};
 
 /// The best lines get a colour. The rest are grey, or the lines could not be told apart.
 const COLORED_LINE_COUNT: usize = 5;
+/// The y axis reaches `MAX_GAP_RATIO` times the winner's lead over the K with this rank, or over the median K.
+const REFERENCE_RANK: usize = 3;
+const MAX_GAP_RATIO: f64 = 3.0;
+/// Twice the difference in BIC that is very strong evidence (Kass and Raftery, 1995).
+const MIN_SCORE_SPAN: f64 = 20.0;
 
 /// The first family, and whether some of the columns are logarithms.
 type FamilyKey = (FamilyKind, bool);
@@ -110,13 +117,40 @@ impl<'a> CandidateRanking<'a> {
         }
     }
 
-    /// The y axis spans at least the first `min_visible_count` candidates. Degenerate ones are not drawn.
-    pub fn build_plot(&self, min_visible_count: usize) -> Plot {
+    /// The non-degenerate candidates that the y axis spans. Those far behind would flatten the differences between them.
+    fn list_competitive_candidates(&self) -> Vec<&Candidate> {
+        let mut candidates = self.candidates.clone();
+        candidates.retain(|candidate| candidate.is_acceptable());
+        let Some(best_score) = candidates.first().map(|best| best.score(self.criterion)) else {
+            return candidates;
+        };
+        let get_gap = |candidate: &Candidate| candidate.score(self.criterion) - best_score;
+        let mut seen_ks = HashSet::new();
+        let best_per_k: Vec<&Candidate> =
+            candidates.iter().copied().filter(|candidate| seen_ks.insert(candidate.k)).collect();
+        let reference = best_per_k.get(REFERENCE_RANK.min(best_per_k.len() / 2).max(1)).or(candidates.get(1));
+        let max_gap =
+            reference.map_or(0.0, |reference| MAX_GAP_RATIO * get_gap(reference)).max(MIN_SCORE_SPAN);
+        candidates.retain(|candidate| get_gap(candidate) <= max_gap);
+        candidates
+    }
+
+    /// Marks the top of the plot at each K whose non-degenerate candidates are all above it.
+    fn add_off_scale_marks(&self, plot: &mut Plot) {
+        let mut seen_ks = HashSet::new();
+        for candidate in self.candidates.iter().filter(|candidate| candidate.is_acceptable()) {
+            let [k, score] = self.locate(candidate);
+            if seen_ks.insert(candidate.k) && score > plot.y.high {
+                plot.marks.push(Mark::Label([k, plot.y.denormalize(0.98)], "↑".to_owned(), ColorRole::Muted));
+            }
+        }
+    }
+
+    /// The y axis spans the competitive candidates and `selected`. Degenerate ones are not drawn.
+    pub fn build_plot(&self, selected: Option<&Candidate>) -> Plot {
         let x = Axis::from_values("components", self.candidates.iter().map(|candidate| candidate.k as f64));
-        // The worst models are far worse than the rest, and would flatten the differences that matter.
-        let visible_count = (self.candidates.len() * 3 / 4).max(9).max(min_visible_count);
-        let visible =
-            self.candidates.iter().take(visible_count).filter(|candidate| candidate.is_acceptable());
+        let selected = selected.filter(|candidate| candidate.is_acceptable());
+        let visible = self.list_competitive_candidates().into_iter().chain(selected);
         let y = Axis::from_values(
             format!(
                 "{}{}, lower is better",
@@ -153,6 +187,7 @@ impl<'a> CandidateRanking<'a> {
             plot.add_line(points.clone(), color, Stroke::Solid);
             plot.marks.push(Mark::Markers(points, Marker::from_series(series), color));
         }
+        self.add_off_scale_marks(&mut plot);
         let entries = self
             .leaders
             .iter()
@@ -167,7 +202,7 @@ impl<'a> CandidateRanking<'a> {
 
     /// The plot for a file, with a star on the winner.
     pub fn build_starred_plot(&self) -> Plot {
-        let mut plot = self.build_plot(0);
+        let mut plot = self.build_plot(None);
         if let Some(winner) = self.candidates.first() {
             plot.marks.push(Mark::Badge(self.locate(winner), "★".to_owned(), self.select_color(winner)));
         }

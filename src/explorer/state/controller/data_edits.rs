@@ -26,6 +26,10 @@ impl RunController {
                 UsageError::invalid_request("documents cannot be edited").with_remedy("T types new data")
             );
         }
+        if self.dataset.request.options.has_filters() {
+            return Err(UsageError::invalid_request("filtered rows cannot be edited")
+                .with_remedy("Z removes the last filter"));
+        }
         match (&self.pending_edit, &self.dataset.request.edited_data) {
             (Some(PendingEdit { mode: ReloadMode::Open, .. }), _) => {
                 Err(UsageError::invalid_request("the new data are still being prepared").into())
@@ -127,7 +131,9 @@ impl RunController {
     pub fn open_generated_data(&mut self, generator: Generator, continues: bool) -> Result<()> {
         let cells = generator.generate_rows();
         let columns = &cells.columns[..cells.columns.len() - 1];
-        let continues = continues && self.dataset.template.columns() == columns;
+        let continues = continues
+            && self.dataset.template.columns() == columns
+            && !self.dataset.request.options.has_filters();
         let options = if continues {
             self.dataset.build_model_options(&self.config.model).without(&READING_OPTIONS)
         } else {

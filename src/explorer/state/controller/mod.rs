@@ -2,6 +2,7 @@
 
 mod data_edits;
 mod edits;
+mod filtering;
 mod merging;
 mod reload;
 mod searches;
@@ -71,11 +72,13 @@ struct FoundFit {
 }
 
 /// What undo restores.
+#[derive(Clone)]
 struct Snapshot {
     dataset: Arc<LoadedDataset>,
     config: RunConfig,
     display: DisplayOptions,
     player: Option<PlayerSnapshot>,
+    parent: Option<Arc<Self>>,
 }
 
 pub struct RunController {
@@ -107,6 +110,8 @@ pub struct RunController {
     /// A change to the number of merges, and the job that builds the tree for it.
     pending_merge: Option<(isize, Job<MergeTree>)>,
     history: UndoHistory<Snapshot>,
+    /// The state before the last filter was added.
+    parent: Option<Arc<Snapshot>>,
     /// While set, changes join the last undo entry, as the motions of one drag do.
     pub merges_undo_entries: bool,
 }
@@ -154,6 +159,7 @@ impl RunController {
             pending_fit: None,
             pending_merge: None,
             history: UndoHistory::default(),
+            parent: None,
             merges_undo_entries: false,
             dataset,
         };

@@ -70,7 +70,7 @@ impl RunController {
         let is_compatible = dataset.is_compatible_with(&self.dataset);
         let mut config = RunConfig::from_dataset(&dataset);
         match mode {
-            ReloadMode::Open => {}
+            ReloadMode::Open | ReloadMode::Filter => {}
             ReloadMode::SetOption(name) => self.carry_over_start(&mut config, name, is_compatible),
             ReloadMode::NewRows if is_compatible => {
                 config = self.config.clone();
@@ -85,6 +85,11 @@ impl RunController {
             config = RunConfig::from_dataset(&dataset);
         }
 
+        let parent = match mode {
+            ReloadMode::Open => None,
+            ReloadMode::Filter => self.capture_parent(&dataset.request),
+            _ => self.parent.clone(),
+        };
         let follows = self.dataset.request.follow || dataset.request.follow;
         if !follows {
             self.record_change();
@@ -92,12 +97,13 @@ impl RunController {
             // The rows that a follower has replaced cannot be restored.
             self.history = UndoHistory::default();
         }
+        self.parent = parent;
         self.awaits_selection = match mode {
-            ReloadMode::Open => dataset.selects_model(),
+            ReloadMode::Open | ReloadMode::Filter => dataset.selects_model(),
             ReloadMode::SetOption(name) => matches!(&**name, "k" | "covariance") && dataset.selects_model(),
             ReloadMode::NewRows => self.awaits_selection,
         };
-        if *mode == ReloadMode::Open || !is_compatible {
+        if matches!(mode, ReloadMode::Open | ReloadMode::Filter) || !is_compatible {
             self.display = DisplayOptions::from_dataset(&dataset);
         }
         self.set_dataset(dataset);

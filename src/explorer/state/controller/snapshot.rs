@@ -43,18 +43,25 @@ impl RunController {
         }
     }
 
-    fn take_snapshot(&self) -> Snapshot {
+    pub(super) fn take_snapshot(&self) -> Snapshot {
         let (dataset, config) = (self.dataset.clone(), self.config.clone());
-        Snapshot { dataset, config, display: self.display, player: self.player.take_snapshot() }
+        Snapshot {
+            dataset,
+            config,
+            display: self.display,
+            player: self.player.take_snapshot(),
+            parent: self.parent.clone(),
+        }
     }
 
-    fn restore_snapshot(&mut self, mut snapshot: Snapshot, notice: &str) {
+    pub(super) fn restore_snapshot(&mut self, mut snapshot: Snapshot, notice: &str) {
         // A followed source has grown since, and its earlier rows must not be shown as current.
         if self.dataset.request.follow && !Arc::ptr_eq(&snapshot.dataset, &self.dataset) {
             (snapshot.dataset, snapshot.player) = (self.dataset.clone(), None);
             snapshot.config.detach_from_search();
         }
         self.set_dataset(snapshot.dataset);
+        self.parent = snapshot.parent;
         (self.config, self.display, self.awaits_selection) = (snapshot.config, snapshot.display, false);
         match snapshot.player {
             Some(player) => {

@@ -3,6 +3,7 @@
 pub mod basins;
 pub mod bound;
 pub mod grid;
+pub mod listing;
 pub mod plane;
 pub mod race;
 pub mod rows;

@@ -1,27 +1,12 @@
-//! Scores of the table's rows, and orderings by them.
-
-use rayon::prelude::*;
+//! Scores of the table's rows.
 
 use crate::analysis::Agreement;
 use crate::data::Features;
-use crate::error::Result;
 use crate::explorer::state::dataset::LoadedDataset;
 use crate::mixture::{Model, Scores};
-use crate::watch::Watch;
 
-const CHUNK_SIZE: usize = 8192;
 /// This bounds the cost of a frame, since typical documents are found while drawing.
 const MAX_SEARCHED_DOCUMENTS: usize = 500;
-
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub enum RowOrder {
-    #[default]
-    AsRead,
-    /// By ascending largest responsibility.
-    LeastCertain,
-    /// By ascending density.
-    LeastLikely,
-}
 
 /// `None` if a row is outside the family's support.
 pub fn score_rows(
@@ -34,25 +19,6 @@ pub fn score_rows(
 
 pub fn compare_with_truth(dataset: &LoadedDataset, model: &Model) -> Option<Agreement> {
     Agreement::from_model(model, &dataset.plot_data.dataset)
-}
-
-/// Every row index, with the rows that have no observed cell last.
-pub fn sort_rows(dataset: &LoadedDataset, model: &Model, order: RowOrder, watch: &Watch) -> Result<Vec<u32>> {
-    let data = &dataset.plot_data.dataset;
-    let mut keyed_rows: Vec<(f32, u32)> = (0..data.rows() as u32).map(|row| (f32::MAX, row)).collect();
-    keyed_rows.par_chunks_mut(CHUNK_SIZE).try_for_each(|chunk| {
-        if let Some(scores) = score_rows(dataset, model, chunk.iter().map(|&(_, row)| row as usize)) {
-            let observed = chunk.iter_mut().enumerate().filter(|(_, (_, row))| data.observes(*row as usize));
-            for (index, (key, _)) in observed {
-                let certainty = scores.responsibilities(index)[scores.component(index)];
-                *key = if order == RowOrder::LeastCertain { certainty } else { scores.log_density(index) }
-                    as f32;
-            }
-        }
-        watch.check()
-    })?;
-    keyed_rows.par_sort_unstable_by(|left, right| left.0.total_cmp(&right.0).then(left.1.cmp(&right.1)));
-    Ok(keyed_rows.into_iter().map(|(_, row)| row).collect())
 }
 
 /// For each topic, the openings of up to `count` documents whose words have the highest mean log lift under it.
