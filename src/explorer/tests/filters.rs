@@ -12,16 +12,16 @@ use crate::explorer::app::Opening;
 use crate::explorer::state::command::build_command;
 
 fn write_file(contents: impl AsRef<[u8]>) -> NamedTempFile {
-    let file = NamedTempFile::new().unwrap();
-    fs::write(&file, contents).unwrap();
+    let mut file = NamedTempFile::new().unwrap();
+    file.write_all(contents.as_ref()).unwrap();
     file
 }
 
-/// 120 rows near 0, and 60 each near 1000 and 1020. `plan` alternates.
+/// 120 rows near 0, and 60 each near 1000 and 1012. `plan` alternates.
 fn write_nested_groups() -> NamedTempFile {
     let format_row = |row: usize| {
         let rank = (row * 37 % 240 + 1) as f64;
-        let value = [0.0, 0.0, 1000.0, 1020.0][row / 60] + (rank / (241.0 - rank)).ln();
+        let value = [0.0, 0.0, 1000.0, 1012.0][row / 60] + (rank / (241.0 - rank)).ln();
         format!("{},{value:.3},{}\n", ["basic", "pro"][row % 2], ["north", "south"][row / 120])
     };
     write_file(format!("plan,amount,region\n{}", (0..240).map(format_row).collect::<String>()))
@@ -85,7 +85,10 @@ fn a_group_is_listed_then_fitted_and_left() {
     assert!(driver.controller().dataset.selects_component_count());
     assert!((driver.component(0).mean[0] - 1000.0).abs() < 1.0);
     driver.press("] z").assert_shows("› group 2 › group 1  60 of 240 rows").assert_command_reproduces_fit();
-    assert_eq!(driver.press("Z Z").assert_shows("of 120 in group 2").log_likelihood(), outer_log_likelihood);
+    assert_eq!(
+        driver.press("Z Z down").assert_shows("of 120 in group 2").log_likelihood(),
+        outer_log_likelihood
+    );
     driver.press("u").assert_shows("› group 2  120 of").press("u").assert_shows("60 of 240 rows");
 }
 

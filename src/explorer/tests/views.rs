@@ -138,7 +138,7 @@ fn choose_k_names_the_families_when_they_differ() {
     driver.press("5").assert_shows("prefers 2 components").assert_hides("K=2, gaussian");
     let selection = &mut driver.app.views.as_mut().unwrap().controller.selection;
     selection.value.as_mut().unwrap().candidates.extend(candidates);
-    let screens = [driver.read_screen(), driver.press("right").read_screen()].concat();
+    let screens = [driver.read_screen(), driver.press("left").read_screen()].concat();
     assert!(screens.contains("K=2, gaussian, BIC") && screens.contains("K=2, lognormal, BIC"), "{screens}");
     driver.assert_hides("prefers 2 components");
 }
@@ -147,8 +147,8 @@ fn choose_k_names_the_families_when_they_differ() {
 fn choose_k_scales_to_the_competitive_models_and_moves_by_k() {
     let mut driver = Driver::open("@faithful");
     // One component has a BIC of 2607, and the best model one of 2314.
-    driver.press("5").assert_shows("2320").assert_hides("2500");
-    driver.press("up up").assert_shows("K=1, BIC +293").assert_shows("2500");
+    driver.press("5").assert_shows("2320 ┤").assert_hides("2600 ┤");
+    driver.press("up up").assert_shows("K=1, BIC +293").assert_shows("2600 ┤");
     driver.press("down").assert_shows("K=2, BIC +");
 }
 

@@ -12,7 +12,7 @@ use crate::report::{format_k_table, format_k_table_key};
 use crate::search::Criterion;
 
 /// The lines that the plot keeps, with the rule and the header.
-const RESERVED_LINES: usize = 12;
+const RESERVED_LINES: usize = 14;
 
 /// Takes its lines from the bottom of `area`. If not all rows fit, it shows those around `selected_k`.
 pub fn draw(
