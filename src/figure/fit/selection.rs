@@ -10,7 +10,7 @@ use crate::search::{Candidate, Criterion};
 const COLORED_LINE_COUNT: usize = 5;
 /// The y axis reaches `MAX_GAP_RATIO` times the winner's lead over the K with this rank, or over the median K.
 const REFERENCE_RANK: usize = 3;
-const MAX_GAP_RATIO: f64 = 3.0;
+const MAX_GAP_RATIO: f64 = 2.0;
 /// Twice the difference in BIC that is very strong evidence (Kass and Raftery, 1995).
 const MIN_SCORE_SPAN: f64 = 20.0;
 
