@@ -111,7 +111,6 @@ pub enum DialogId {
     Help,
     Notes,
     Open,
-    Columns,
     Export,
     NewData,
     AddRows,
@@ -119,35 +118,47 @@ pub enum DialogId {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ViewId {
+    Columns,
     Fit,
     Starts,
     Basins,
-    Bound,
+    Grid,
     ChooseK,
     Rows,
     Math,
+    Bound,
     Race,
-    Grid,
     Data,
 }
 
 impl ViewId {
     /// In tab order, which is also the order of the discriminants.
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
+        Self::Columns,
         Self::Fit,
         Self::Starts,
         Self::Basins,
-        Self::Bound,
+        Self::Grid,
         Self::ChooseK,
         Self::Rows,
         Self::Math,
+        Self::Bound,
         Self::Race,
-        Self::Grid,
         Self::Data,
     ];
 
+    /// The view whose tab this one is under, which for most is itself.
+    pub fn get_parent(self) -> Self {
+        match self {
+            Self::Basins | Self::Grid => Self::Starts,
+            Self::Bound | Self::Race => Self::Math,
+            _ => self,
+        }
+    }
+
     pub fn name(self) -> &'static str {
         match self {
+            Self::Columns => "Columns",
             Self::Fit => "Fit",
             Self::Starts => "Starts",
             Self::Basins => "Basins",

@@ -1,7 +1,9 @@
 //! The one table of commands. It yields the keys' actions, the palette, the key hints, the tabs, the help and
 //! the list in the manual.
 
-use super::action::ViewId::{self, Basins, Bound, ChooseK, Data, Fit, Grid, Math, Race, Rows, Starts};
+use super::action::ViewId::{
+    self, Basins, Bound, ChooseK, Columns, Data, Fit, Grid, Math, Race, Rows, Starts,
+};
 use super::action::{Action, DialogId, LessonAction, PlaybackAction, RunAction, ViewAction};
 use super::dialogs::{HelpSection, PaletteCommand};
 use super::terminal::Key::{self, Char, Control};
@@ -82,10 +84,10 @@ const SECTIONS: [(&str, &[CommandGroup]); 4] = {
             }, [Data] => "undo"),
         ]),
         ("By hand", &[
-            group!("[ ]", "select a component", {
+            group!("[ ]", "select a group or component", {
                 [Char('[')] => View(ViewAction::CycleComponent(-1)), "previous component", "Select the previous component";
                 [Char(']')] => View(ViewAction::CycleComponent(1)), "next component", "Select the next component";
-            }, [Fit, Basins] => "select"),
+            }, [Fit, Basins] => "select", [Columns] => "group"),
             group!("arrows", "move it, or the cursor", {
                 [Key::Down] => View(ViewAction::Move { right: 0, up: -1 }), "move down", "Move the selected component or the cursor";
                 [Key::Up] => View(ViewAction::Move { right: 0, up: 1 }), "move up", "Move the selected component or the cursor";
@@ -105,7 +107,7 @@ const SECTIONS: [(&str, &[CommandGroup]); 4] = {
             }),
             group!("Enter", "open what the cursor is on", {
                 [Key::Enter] => View(ViewAction::Activate), "open selection", "Open the start, cell or model under the cursor";
-            }, [Starts, Basins, Race, Grid] => "replay", [ChooseK] => "open", [Math] => "type", [Data] => "apply"),
+            }, [Starts, Basins, Race, Grid] => "replay", [ChooseK] => "open", [Math] => "type", [Data] => "apply", [Columns] => "in or out"),
             group!("Esc", "deselect, or stop a view's work", {
                 [Key::Escape] => View(ViewAction::Cancel), "deselect", "Deselect the component, and stop the view's work";
             }),
@@ -118,7 +120,8 @@ const SECTIONS: [(&str, &[CommandGroup]); 4] = {
             }),
         ]),
         ("Looking", &[
-            group!("0-9 Tab", "the views; A is Race too", {
+            group!("0-9 C Tab", "the views; A is Race too", {
+                [Char('C')] => ShowView(Columns), "view columns", "Every column, by how well it separates the groups; pick the columns to fit";
                 [Char('1')] => ShowView(Fit), "view fit", "The run on its data";
                 [Char('2')] => ShowView(Starts), "view starts", "Hundreds of starts, and the local optima that they reach";
                 [Char('3')] => ShowView(Basins), "view basins", "A map of which start leads to which optimum";
@@ -134,13 +137,13 @@ const SECTIONS: [(&str, &[CommandGroup]); 4] = {
             }),
             group!("v", "the view's other form", {
                 [Char('v')] => View(ViewAction::CycleMode), "other form", "Show the view's next form: other axes, order or criterion";
-            }, [Starts] => "compare", [Basins] => "surface", [Bound] => "parameter", [ChooseK] => "criterion", [Rows] => "sort", [Data] => "tool"),
+            }, [Starts] => "compare", [Basins] => "surface", [Bound] => "parameter", [ChooseK] => "criterion", [Rows] => "sort", [Data] => "tool", [Columns] => "log"),
             group!("x y X Y", "next or previous column", {
                 [Char('x')] => View(ViewAction::CycleAxis { axis: 0, step: 1 }), "next x column", "Plot the next column across";
                 [Char('y')] => View(ViewAction::CycleAxis { axis: 1, step: 1 }), "next y column", "Plot the next column upward";
                 [Char('X')] => View(ViewAction::CycleAxis { axis: 0, step: -1 }), "previous x column", "Plot the previous column across";
                 [Char('Y')] => View(ViewAction::CycleAxis { axis: 1, step: -1 }), "previous y column", "Plot the previous column upward";
-            }),
+            }, [Columns] => "plot"),
             group!("t G", "truth; colour by a column", {
                 [Char('t')] => View(ViewAction::ToggleTruth), "toggle truth", "Show or hide the true classes and parameters";
                 [Char('G')] => View(ViewAction::CycleColoring), "colour by column", "Colour the rows, and describe the components, by the next column that was not fitted";
@@ -164,9 +167,8 @@ const SECTIONS: [(&str, &[CommandGroup]); 4] = {
             }),
         ]),
         ("In and out", &[
-            group!("o C", "open data; pick columns", {
+            group!("o", "open data", {
                 [Char('o')] => ShowDialog(DialogId::Open), "open data", "Open a file or a bundled set";
-                [Char('C')] => ShowDialog(DialogId::Columns), "pick columns", "Choose the columns to fit";
             }),
             group!("T I", "type new data; insert rows", {
                 [Char('T')] => ShowDialog(DialogId::NewData), "type new data", "Replace the data on screen by typed or pasted numbers";
@@ -273,9 +275,9 @@ mod tests {
     }
 
     #[test]
-    fn every_view_has_a_digit() {
+    fn every_view_but_columns_has_a_digit() {
         let is_digit = |(key, _): &&(Key, ViewId)| matches!(key, Char('0'..='9'));
-        assert_eq!(list_tabs().iter().filter(is_digit).count(), ViewId::ALL.len());
+        assert_eq!(list_tabs().iter().filter(is_digit).count(), ViewId::ALL.len() - 1);
     }
 
     #[test]

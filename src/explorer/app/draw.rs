@@ -141,15 +141,16 @@ fn select_caption(views: &mut ViewManager) -> (String, ColorRole) {
     let active = views.active;
     let (view, controller) = views.split_borrow();
     // The other views need the line for themselves, and leave the warning to the key hints.
-    let warning = find_warning(controller)
-        .filter(|_| matches!(active, ViewId::Fit | ViewId::Bound | ViewId::Rows | ViewId::Math));
+    let warning = find_warning(controller).filter(|_| {
+        matches!(active, ViewId::Columns | ViewId::Fit | ViewId::Bound | ViewId::Rows | ViewId::Math)
+    });
     if let Some(error) = &controller.player.error {
         (format_error(error), ColorRole::Warning)
     } else if let Some(notice) = &controller.notice {
         (notice.clone(), ColorRole::Accent)
     } else if controller.awaits_best_fit() {
         ("Searching for the best fit...".to_owned(), ColorRole::Accent)
-    } else if controller.is_selecting_model() && active == ViewId::Fit {
+    } else if controller.is_selecting_model() && matches!(active, ViewId::Columns | ViewId::Fit) {
         ("This fit is provisional. Press 5 to watch the models being compared.".to_owned(), ColorRole::Accent)
     } else if let Some(warning) = warning {
         (warning.text + if warning.has_better_fit { ": press f" } else { "" }, ColorRole::Warning)

@@ -127,7 +127,7 @@ fn format_summary(controller: &RunController, theme: Theme) -> Vec<String> {
         vec![format!("{name}: K={}, log L {log_likelihood:.2}, BIC {:.2}, {state}", run.k(), run.bic())];
     let height = components::measure_height(&model).min(MAX_SUMMARY_TABLE_HEIGHT) as u16;
     let mut surface = Surface::new(Rect::new(0, 0, 78, height), theme);
-    let row_count = components::draw(controller, &model, surface.buffer.area, &mut surface);
+    let row_count = components::draw(controller, &model, None, surface.buffer.area, &mut surface);
     lines.extend(buffer_to_lines(surface.buffer, theme).into_iter().take(row_count));
     let command = build_command(controller);
     let notes =

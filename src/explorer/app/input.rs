@@ -4,7 +4,7 @@ use super::{App, Effect};
 use crate::error::Result;
 use crate::explorer::action::{Action, ClickTarget, DialogId, PlaybackAction, ViewId};
 use crate::explorer::dialogs::{
-    ColumnDialog, DialogResult, ExportDialog, OpenDialog, PaletteDialog, PromptDialog, PromptId, TextDialog,
+    DialogResult, ExportDialog, OpenDialog, PaletteDialog, PromptDialog, PromptId, TextDialog,
 };
 use crate::explorer::keymap;
 use crate::explorer::state::lesson::Lesson;
@@ -195,7 +195,6 @@ impl App {
                 );
                 Box::new(PromptDialog::new(PromptId::AddRows, "Insert rows", help, ""))
             }
-            (DialogId::Columns, Some(views)) => Box::new(ColumnDialog::new(views.controller.dataset.clone())),
             (DialogId::Export, Some(views)) => Box::new(ExportDialog::new(&views.controller, views.active)),
         });
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{App, Effect, Loading};
 use crate::data::Source;
 use crate::error::{Result, UsageError};
+use crate::explorer::action::ViewId;
 use crate::explorer::state::controller::RunController;
 use crate::explorer::state::dataset::LoadedDataset;
 use crate::explorer::state::loader::{ReloadMode, SourceState, spawn_load, spawn_prepare};
@@ -39,6 +40,12 @@ impl App {
     }
 
     pub(super) fn poll_loading(&mut self) {
+        let requested_option = self.views.as_mut().and_then(|views| views.controller.requested_option.take());
+        if let Some(Err(error)) =
+            requested_option.map(|(name, value)| self.set_option(name, value.as_deref(), false))
+        {
+            self.notify(format_error(&error));
+        }
         let Some(loading) = &self.loading else { return };
         match (loading.job.take_result(), &mut self.views) {
             (None, _) => {}
@@ -63,6 +70,7 @@ impl App {
         let Some(loading) = &mut self.loading else { return };
         let mode = std::mem::replace(&mut loading.mode, ReloadMode::NewRows);
         loading.is_following = dataset.request.follow;
+        let opens_columns = mode == ReloadMode::Open && !loading.is_lesson_step && dataset.is_wide_table();
         match &mut self.views {
             // A follower posts the same dataset again when only its alert has changed.
             Some(views) if views.controller.dataset.id == dataset.id => {}
@@ -73,5 +81,6 @@ impl App {
                     Some(ViewManager::new(RunController::new(dataset, self.jobs.clone(), is_playing)));
             }
         }
+        self.views.iter_mut().filter(|_| opens_columns).for_each(|views| views.active = ViewId::Columns);
     }
 }

@@ -1,6 +1,5 @@
 //! Boxes that open over a view, and receive the keys until they close.
 
-mod columns;
 mod dialog;
 mod export;
 mod open;
@@ -9,7 +8,6 @@ mod prompt;
 mod text;
 mod text_field;
 
-pub use columns::ColumnDialog;
 pub use dialog::{Dialog, DialogResult, PromptId};
 pub use export::ExportDialog;
 pub use open::OpenDialog;

@@ -14,8 +14,8 @@ use crate::analysis::{Analysis, Covariance, Settings};
 use crate::data::{CategoryColumn, ColumnLimits, Predictors, Table};
 use crate::em::{Algorithm, EmSolver, Fixed, Run, Stopping};
 use crate::error::{Result, UsageError};
-use crate::family::Shape;
-use crate::figure::PlotData;
+use crate::family::{Scale, Shape};
+use crate::figure::{PlotData, Subject};
 use crate::mixture::{GroupSpec, MAX_COMPONENTS, MixtureParameters, Model, ProductFamily};
 use crate::numeric::SeededRng;
 use crate::plan::UnfittedColumn;
@@ -25,6 +25,8 @@ use crate::watch::Watch;
 
 /// From this many nanoseconds per iteration, a pass is split among the threads.
 const PARALLEL_ITERATION_COST: f64 = 300_000.0;
+/// One plot shows a table of up to this many columns well enough.
+const MAX_NARROW_COLUMN_COUNT: usize = 4;
 
 pub struct LoadedDataset {
     /// Unique in the process, so that cache keys need not compare the data.
@@ -118,6 +120,23 @@ impl LoadedDataset {
 
     pub fn is_text(&self) -> bool {
         self.analysis.solver.data.is_text
+    }
+
+    /// Whether these are the user's own rows of numbers or categories, and not a bundled set, images or documents.
+    pub fn is_user_table(&self) -> bool {
+        self.table().sample.is_none()
+            && matches!(self.plot_data.subject, Subject::Measurements | Subject::Profiles)
+    }
+
+    pub fn is_wide_table(&self) -> bool {
+        self.is_user_table() && self.table().columns().len() > MAX_NARROW_COLUMN_COUNT
+    }
+
+    /// The columns that are fitted on a logarithmic scale, by `--log` or by their family.
+    pub fn list_log_columns(&self) -> Vec<String> {
+        let entries = 0..self.plot_data.sample.column_count;
+        let entries = entries.filter(|&entry| self.family().get_scale(entry) == Scale::Logarithmic);
+        entries.map(|entry| self.template.get_entry_name(entry)).collect()
     }
 
     /// Whether a mixture for `other` is also one for this dataset.

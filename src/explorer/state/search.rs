@@ -1,5 +1,6 @@
 //! Searches for the best fit. Each is `emscope fit` with a list of options, run through the same [`Analysis`].
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::dataset::LoadedDataset;
@@ -25,6 +26,8 @@ pub struct SearchOutcome {
     pub merging: Option<Merging>,
     /// If K was chosen, the verdict and the tree that it is on.
     pub verdict: Option<(Verdict, Arc<MergeTree>)>,
+    /// Pairs of a component and an entry whose parameters no rows inform.
+    pub uninformed_entries: BTreeSet<[usize; 2]>,
 }
 
 /// A tree of merges, cut into clusters.
@@ -140,6 +143,7 @@ pub fn run_search(
         result,
         merging,
         verdict: fit.verdict.zip(tree),
+        uninformed_entries: fit.uninformed_entries,
     })
     .into())
 }

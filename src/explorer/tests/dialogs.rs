@@ -1,4 +1,4 @@
-//! The palette, clicks, opening, choosing columns and exporting.
+//! The palette, clicks, opening and exporting.
 
 use std::fs;
 
@@ -78,19 +78,6 @@ fn a_failed_open_keeps_the_data_on_screen() {
         .press("enter")
         .assert_shows("no such file")
         .assert_shows("150 rows");
-}
-
-#[test]
-fn chosen_columns_are_fitted() {
-    let mut driver = Driver::open("@iris");
-    driver
-        .press("+ C")
-        .assert_shows("text: 3 values")
-        .press("space")
-        .click("Sepal.Width")
-        .press("enter")
-        .assert_shows("K=4");
-    assert_eq!(driver.controller().dataset.template.columns(), ["Petal.Length", "Petal.Width"]);
 }
 
 #[test]

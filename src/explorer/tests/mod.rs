@@ -2,6 +2,7 @@
 
 mod animations;
 mod clusters;
+mod columns;
 mod data_edits;
 mod dialogs;
 mod driver;

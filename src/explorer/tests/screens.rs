@@ -45,7 +45,7 @@ fn every_view_of_every_family_shows_the_tabs_and_the_whole_status() {
                 .assert_shows("seed 0")
                 .assert_shows(&status)
                 .assert_shows("paused");
-            driver.press("Tab").assert_shows(&format!("{key} {}", view.name()));
+            driver.assert_shows(&format!("{key} {}", view.name()));
         }
     }
 }
@@ -54,7 +54,7 @@ fn every_view_of_every_family_shows_the_tabs_and_the_whole_status() {
 fn no_input_at_any_size_panics() {
     let is_safe = |action: Action| action.is_scriptable() || action == Action::CycleGlyphs;
     let commands = list_palette_commands().filter(|command| is_safe(command.action));
-    let keys: Vec<Key> = commands.map(|command| command.key).chain("NC?".chars().map(Key::Char)).collect();
+    let keys: Vec<Key> = commands.map(|command| command.key).chain("N?".chars().map(Key::Char)).collect();
     let mut random = Xoshiro256PlusPlus::seed_from_u64(5);
     for arguments in [
         "@textbook",

@@ -3,16 +3,17 @@
 use ratatui::layout::{Constraint, Layout, Position, Rect, Size};
 
 use super::view::{Response, View};
-use crate::analysis::Description;
 use crate::explorer::action::ViewAction;
-use crate::explorer::jobs::{AsyncCache, BackgroundWork};
+use crate::explorer::jobs::BackgroundWork;
 use crate::explorer::state::controller::RunController;
 use crate::explorer::state::parameters::project_mean;
-use crate::explorer::state::player::FrameId;
+use crate::explorer::state::tasks::groups::{GroupSummary, GroupSummaryCache};
 use crate::explorer::terminal::Mouse;
 use crate::explorer::widgets::layout::{split_side_panel, take_bottom, take_top};
 use crate::explorer::widgets::surface::Surface;
-use crate::explorer::widgets::{clusters, components, description, history, narration, topics, verdict};
+use crate::explorer::widgets::{
+    clusters, components, description, groups, history, narration, topics, verdict,
+};
 use crate::figure::{Point, Subject, Viewport};
 use crate::mixture::Model;
 
@@ -22,12 +23,14 @@ const MOVE_STEP: f64 = 0.025;
 const WIDTH_STEP: f64 = 1.25;
 /// The heading and the axis of the plot of categories.
 const CATEGORY_FRAME_ROWS: usize = 3;
+/// A title, a header and two runners-up.
+const MIN_HISTORY_ROWS: u16 = 4;
 
 #[derive(Default)]
 pub struct FitView {
     viewport: Option<Viewport>,
-    /// Computed only while a column colours the rows.
-    description: AsyncCache<FrameId, Option<Description>>,
+    /// Computed only for a searched fit, or while a column colours the rows.
+    groups: GroupSummaryCache,
 }
 
 impl FitView {
@@ -54,21 +57,64 @@ fn find_nearest_component(controller: &RunController, point: Point) -> Option<us
     (0..mixture.k()).min_by(|&left, &right| measure_distance(left).total_cmp(&measure_distance(right)))
 }
 
-/// Draws the table of components, and returns the areas for the figure and for the history.
+/// Whether the side panel leads with the groups in words, and not with the parameters.
+fn shows_sentences(controller: &RunController) -> bool {
+    let is_merging_by_hand = controller.config.merging.as_ref().is_some_and(|merging| merging.is_edited);
+    controller.dataset.is_user_table() && controller.get_displayed_outcome().is_some() && !is_merging_by_hand
+}
+
+/// Draws the sentences and then any components that fit, and takes their rows from `area`.
+fn draw_groups(controller: &RunController, summary: &GroupSummary, area: &mut Rect, surface: &mut Surface) {
+    let (model, height) = (&summary.model, usize::from(area.height));
+    let (is_selected, is_colored) =
+        (controller.display.selected_component.is_some(), controller.get_coloring().is_some());
+    groups::draw(
+        controller,
+        summary,
+        if is_selected || is_colored { height / 2 } else { height },
+        area,
+        surface,
+    );
+    take_top(area, 1);
+    let table_height = components::measure_height(model);
+    // Merged components appear only on request.
+    let fits_unmerged = model.clusters().is_none() && table_height <= usize::from(area.height);
+    if !is_colored && (is_selected || fits_unmerged) {
+        let table_area = Rect { height: area.height.min(table_height as u16), ..*area };
+        take_top(area, 1 + components::draw(controller, model, Some(summary), table_area, surface));
+    }
+    if area.height < MIN_HISTORY_ROWS {
+        area.height = 0;
+    }
+}
+
+/// Draws the groups or the table of components, and returns the areas for the figure and for the history.
 fn draw_table(
     controller: &RunController,
     model: &Model,
+    summary: Option<&GroupSummary>,
     subject: Subject,
     mut area: Rect,
     surface: &mut Surface,
 ) -> [Rect; 2] {
     if !matches!(subject, Subject::Photograph(_) | Subject::Topics) {
         let [main, mut side] = split_side_panel(area, 0.39, surface);
+        if let Some(summary) =
+            summary.filter(|summary| shows_sentences(controller) && summary.clauses.len() > 1)
+        {
+            draw_groups(controller, summary, &mut side, surface);
+            return [main, side];
+        }
         if let Some(merging) = &controller.config.merging {
             clusters::draw(merging, model, &mut side, surface);
         }
-        let row_count =
-            components::draw(controller, model, Rect { height: side.height * 3 / 5, ..side }, surface);
+        let row_count = components::draw(
+            controller,
+            model,
+            summary,
+            Rect { height: side.height * 3 / 5, ..side },
+            surface,
+        );
         take_top(&mut side, row_count + usize::from(area.height >= 18));
         return [main, side];
     }
@@ -79,7 +125,7 @@ fn draw_table(
     let table_percentage = if subject == Subject::Topics || is_short { 0 } else { 62 };
     let [table, history] =
         Layout::horizontal([Constraint::Percentage(table_percentage), Constraint::Fill(1)]).areas(bottom);
-    components::draw(controller, model, table, surface);
+    components::draw(controller, model, summary, table, surface);
     [area, history]
 }
 
@@ -96,19 +142,15 @@ fn draw_categories(controller: &RunController, model: &Model, area: &mut Rect, s
 
 impl View for FitView {
     fn request_work(&mut self, controller: &RunController) {
-        let (Some(_), Some(frame_id), Some(model)) =
-            (controller.get_coloring(), controller.player.frame_id(), controller.displayed_model())
-        else {
-            return self.description = AsyncCache::default();
-        };
-        let dataset = controller.dataset.clone();
-        self.description.request_when_idle(frame_id, &controller.jobs, move |_| {
-            Ok(dataset.analysis.describe_components(&model))
-        });
+        if controller.get_coloring().is_some() || controller.get_displayed_outcome().is_some() {
+            self.groups.request_summary(controller);
+        } else {
+            self.groups = GroupSummaryCache::default();
+        }
     }
 
     fn list_work(&mut self) -> Vec<&mut dyn BackgroundWork> {
-        vec![&mut self.description]
+        vec![&mut self.groups]
     }
 
     fn handle_action(&mut self, action: ViewAction, controller: &mut RunController) -> Response {
@@ -124,6 +166,9 @@ impl View for FitView {
                 controller.move_selected_mean(|index, axis, current| {
                     current + MOVE_STEP * [right, up][index] as f64 * axis.span()
                 });
+            }
+            ViewAction::CycleComponent(step) if shows_sentences(controller) => {
+                controller.cycle_selected_group(step)
             }
             ViewAction::Widen(step) => controller.scale_selected_width(WIDTH_STEP.powi(step as i32)),
             ViewAction::CycleMode => controller.toggle_projection(),
@@ -157,7 +202,8 @@ impl View for FitView {
         verdict::draw(controller, &model, &mut area, surface);
         let subject =
             controller.display.axes.map_or(controller.dataset.plot_data.subject, |_| Subject::Measurements);
-        let [mut main, history_area] = draw_table(controller, &model, subject, area, surface);
+        let summary = self.groups.get_summary();
+        let [mut main, history_area] = draw_table(controller, &model, summary, subject, area, surface);
         draw_categories(controller, &model, &mut main, surface);
         if subject == Subject::Topics {
             topics::draw(controller, &model, main, surface);
@@ -170,8 +216,10 @@ impl View for FitView {
             }
             self.viewport = viewports.pop();
         }
-        match controller.get_coloring().zip(self.description.value.as_ref().and_then(Option::as_ref)) {
-            Some((column, value)) => description::draw(value, &column.name, &model, history_area, surface),
+        match controller.get_coloring().zip(summary) {
+            Some((column, summary)) => {
+                description::draw(&summary.description, &column.name, &summary.model, history_area, surface)
+            }
             None => history::draw(controller, &frame.run, history_area, surface),
         }
     }

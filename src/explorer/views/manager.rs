@@ -1,7 +1,7 @@
 //! The controller and its views, of which one is active. Inactive views do no work.
 
 use super::view::{Prompt, Response, View};
-use super::{basins, bound, choose, data, fit, grid, math, race, rows, starts};
+use super::{basins, bound, choose, columns, data, fit, grid, math, race, rows, starts};
 use crate::explorer::action::{ViewAction, ViewId};
 use crate::explorer::jobs::BackgroundWork;
 use crate::explorer::state::controller::RunController;
@@ -19,6 +19,7 @@ pub struct ViewManager {
 
 fn create_view(id: ViewId) -> Box<dyn View> {
     match id {
+        ViewId::Columns => Box::<columns::ColumnsView>::default(),
         ViewId::Fit => Box::<fit::FitView>::default(),
         ViewId::Starts => Box::<starts::StartsView>::default(),
         ViewId::Basins => Box::<basins::BasinsView>::default(),

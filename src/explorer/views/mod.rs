@@ -3,6 +3,7 @@
 mod basins;
 mod bound;
 mod choose;
+mod columns;
 mod data;
 mod fit;
 mod grid;

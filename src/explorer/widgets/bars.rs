@@ -77,7 +77,11 @@ pub fn draw_title(controller: &RunController, alert: Option<&str>, area: Rect, s
     let mut segments = vec![
         Segment::new(3, [surface.accent("emscope").bold()], show(DialogId::Help)),
         Segment::new(0, [name], show(DialogId::Open)),
-        Segment::new(1, [surface.muted(format_count(table.rows(), "row"))], show(DialogId::Columns)),
+        Segment::new(
+            1,
+            [surface.muted(format_count(table.rows(), "row"))],
+            Some(Action::ShowView(ViewId::Columns)),
+        ),
     ];
     let note_count = controller.dataset.plot_data.dataset.notes.len();
     let notes = (note_count > 0).then(|| format!("N: {}", format_count(note_count, "note")));
@@ -103,12 +107,25 @@ fn build_tabs(
         };
         Segment::new(u8::from(view != active), spans, Some(Action::ShowView(view)))
     };
-    tabs.iter().map(build_tab).collect()
+    let mut segments: Vec<Segment> = Vec::new();
+    for tab @ &(_, view) in tabs {
+        match segments.last_mut().filter(|_| view.get_parent() != view) {
+            None => segments.push(build_tab(tab)),
+            Some(parent) if view.get_parent() == active.get_parent() => {
+                parent.drop_rank = 0;
+                parent.spans.push((surface.muted("/"), None));
+                parent.spans.extend(build_tab(tab).spans);
+            }
+            Some(_) => {}
+        }
+    }
+    segments
 }
 
-/// The width of the tabs with their names and full spacing.
+/// The greatest width of the tabs with their names and full spacing, so that no view changes the layout.
 pub fn measure_tabs(tabs: &[(Key, ViewId)], surface: &Surface) -> u16 {
-    measure_segments(&build_tabs(tabs, ViewId::Fit, false, surface), 2) as u16
+    let widths = tabs.iter().map(|&(_, view)| measure_segments(&build_tabs(tabs, view, false, surface), 2));
+    widths.max().unwrap_or(0) as u16
 }
 
 /// On a narrow screen the inactive tabs show only their digits.
@@ -146,15 +163,18 @@ pub fn draw_status(controller: &RunController, area: Rect, surface: &mut Surface
     let covariance_type = config.model.covariance_type.filter(|_| config.model.has_free_covariance_type());
     let [step, toggle] =
         [PlaybackAction::Step(1), PlaybackAction::Toggle].map(|action| Some(Action::Playback(action)));
+    // A search's answer is the best of many starts and algorithms, so it has neither a seed nor an algorithm.
+    let is_single_run = controller.get_displayed_outcome().is_none() && !controller.is_selecting_model();
+    let is_algorithm_shown = is_single_run || config.model.search_algorithm().is_some();
     let segments = [
         Some(pair(0, "K=", config.model.component_count.to_string(), query_palette("k "))),
         family.map(|family| word(5, &family, "family ")),
         covariance_type.map(|shape| word(4, shape.name(), "covariance ")),
-        Some(word(4, config.model.algorithm.name(), "algorithm ")),
+        is_algorithm_shown.then(|| word(4, config.model.algorithm.name(), "algorithm ")),
         dataset.has_prior().then(|| word(4, "prior", "prior")),
         (!config.model.fixed.is_empty()).then(|| word(4, "fixed", "fix ")),
-        Some(word(6, config.describe_origin(), "init ")),
-        Some(pair(3, "seed ", config.seeded_start.seed.to_string(), query_palette("seed "))),
+        is_single_run.then(|| word(6, config.describe_origin(), "init ")),
+        is_single_run.then(|| pair(3, "seed ", config.seeded_start.seed.to_string(), query_palette("seed "))),
         Some(pair(2, "iter ", run.map_or(0, |run| run.iteration()).to_string(), step)),
         Some(pair(1, "log L ", format_number(run.map(|run| run.log_likelihood())), None)),
         Some(Segment::new(

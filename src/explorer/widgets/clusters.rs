@@ -69,7 +69,7 @@ pub fn draw(merging: &Merging, model: &Model, area: &mut Rect, surface: &mut Sur
                 surface.span(format_percent(weights[cluster]), color),
             ],
         };
-        cells.push(surface.span((component + 1).to_string(), color));
+        cells.push(surface.span(model.format_component_number(component), color));
         table.push_clickable(cells, ViewAction::SelectComponent(component));
     }
     table.rows.truncate(row_count);

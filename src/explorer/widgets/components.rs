@@ -12,6 +12,7 @@ use crate::em::Part;
 use crate::explorer::action::ViewAction;
 use crate::explorer::state::controller::RunController;
 use crate::explorer::state::list::find_visible_range;
+use crate::explorer::state::tasks::groups::GroupSummary;
 use crate::family::{FamilyKind, NamedParameter, Scale};
 use crate::figure::{ColorRole, gauge};
 use crate::mixture::Model;
@@ -29,16 +30,26 @@ pub fn measure_height(model: &Model) -> usize {
 }
 
 /// Draws the table, continuing in further blocks while there are columns and room. Returns the rows used.
-pub fn draw(controller: &RunController, model: &Model, area: Rect, surface: &mut Surface) -> usize {
+/// `summary` ranks the columns.
+pub fn draw(
+    controller: &RunController,
+    model: &Model,
+    summary: Option<&GroupSummary>,
+    area: Rect,
+    surface: &mut Surface,
+) -> usize {
     let (mut remaining, plot_data, mixture) = (area, &controller.dataset.plot_data, &model.mixture);
     let total_column_count = match model.response() {
         Some(_) => model.parameters(0).len(),
         None => plot_data.sample.column_count,
     };
     let page_size = usize::from(area.height).saturating_sub(2);
-    let visible = find_visible_range(mixture.k(), controller.display.active_component(), page_size);
+    let mut order: Vec<usize> = (0..mixture.k()).collect();
+    order.sort_by_key(|&component| model.find_cluster(component));
+    let cursor = order.iter().position(|&component| Some(component) == controller.display.selected_component);
+    let visible = &order[find_visible_range(order.len(), cursor.unwrap_or(0), page_size)];
     let hidden_component_count = mixture.k() - visible.len();
-    let mut table = build_table(controller, model, visible, total_column_count, area.width, surface);
+    let mut table = build_table(controller, model, summary, visible, total_column_count, area.width, surface);
 
     let mut shown_column_count = 0;
     loop {
@@ -82,7 +93,8 @@ pub fn draw(controller: &RunController, model: &Model, area: Rect, surface: &mut
 fn build_table(
     controller: &RunController,
     model: &Model,
-    visible: std::ops::Range<usize>,
+    summary: Option<&GroupSummary>,
+    visible: &[usize],
     column_count: usize,
     width: u16,
     surface: &Surface,
@@ -95,7 +107,15 @@ fn build_table(
         display.axes.into_iter().flatten().filter(|&axis| axis < column_count).collect();
     columns.dedup();
     let is_plotted = |column: &usize| display.axes.is_some_and(|axes| axes.contains(column));
-    columns.extend((0..column_count.min(MAX_COLUMN_COUNT)).filter(|column| !is_plotted(column)));
+    let get_association = |column: usize| {
+        summary
+            .and_then(|summary| summary.associations.get(&model.get_entry_name(column)))
+            .map_or(0.0, |&value| value)
+    };
+    let others = (0..column_count).filter(|column| !is_plotted(column));
+    let mut others: Vec<(f64, usize)> = others.map(|column| (get_association(column), column)).collect();
+    others.sort_by(|left, right| right.0.total_cmp(&left.0));
+    columns.extend(others.into_iter().map(|(_, column)| column).take(MAX_COLUMN_COUNT));
 
     // A regression shows its coefficients in place of means.
     let (parameters, is_regression) = (model.get_parameters(), model.response().is_some());
@@ -131,13 +151,10 @@ fn build_table(
     let names = names.chain(list_other_parameters(0).into_iter().map(|own| own.name.to_owned()));
     let mut table = TextTable::new(&[0, 1])
         .with_header([String::new(), "weight".into()].into_iter().chain(names), surface);
-    for index in visible {
+    for &index in visible {
         let (component, color) = (&moments[index], ColorRole::Series(model.find_cluster(index)));
-        let name = model
-            .label(index)
-            .map_or_else(|| (index + 1).to_string(), |label| format!("{} {label}", index + 1));
         let mut row = vec![
-            surface.tag(name, color, display.selected_component == Some(index)),
+            surface.tag(model.component_name(index), color, display.selected_component == Some(index)),
             underline_if(
                 format_weight(mixture.components[index].weight, color),
                 fixed.holds(Part::Weight, index),
@@ -155,6 +172,12 @@ fn build_table(
                     5.0
                 }) / parameter.entry.map_or(1.0, get_span);
                 return underline_if(surface.plain(format_at_scale(parameter.value, scale / 30.0)), is_fixed);
+            }
+            if controller
+                .get_displayed_outcome()
+                .is_some_and(|outcome| outcome.uninformed_entries.contains(&[index, column]))
+            {
+                return surface.muted("-");
             }
             let scale = dataset.plot_data.projections[column].axis.span()
                 / if column_count == 1 { 120.0 } else { 12.0 };

@@ -5,6 +5,7 @@ pub mod clusters;
 pub mod components;
 pub mod description;
 pub mod format;
+pub mod groups;
 pub mod history;
 pub mod k_table;
 pub mod layout;

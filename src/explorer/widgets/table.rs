@@ -5,6 +5,7 @@ use ratatui::text::{Line, Span};
 
 use super::surface::{Surface, truncate_span};
 use crate::explorer::action::ClickTarget;
+use crate::text::shorten_label;
 
 /// The limit for every column but the last.
 const MAX_COLUMN_WIDTH: usize = 22;
@@ -69,7 +70,14 @@ impl TextTable {
             for (row, cell) in
                 self.rows.iter().enumerate().filter_map(|(row, cells)| Some((row, cells.get(column)?)))
             {
-                let line = Line::from(truncate_span(cell, usize::from(column_area.width)));
+                // Names of columns often differ only at their ends.
+                let shorten_header = |width| Span::styled(shorten_label(&cell.content, width), cell.style);
+                let cell_width = usize::from(column_area.width);
+                let line = Line::from(if row == 0 && !is_text {
+                    shorten_header(cell_width)
+                } else {
+                    truncate_span(cell, cell_width)
+                });
                 surface.draw_line(column_area, row, if is_text { line } else { line.right_aligned() });
             }
             x = x.saturating_add(width + gap);

@@ -1,4 +1,4 @@
-//! The lines that open the Fit view: the progress of the choice of a model, and then its verdict.
+//! The lines that open the Columns and Fit views: the progress of the choice of a model, and then its verdict.
 
 use ratatui::layout::Rect;
 use ratatui::style::Stylize;
@@ -6,6 +6,7 @@ use ratatui::text::Line;
 
 use super::layout::take_top;
 use super::surface::Surface;
+use crate::cluster::Verdict;
 use crate::explorer::state::controller::RunController;
 use crate::figure::{ColorRole, gauge};
 use crate::mixture::Model;
@@ -29,10 +30,43 @@ pub fn draw(controller: &RunController, model: &Model, area: &mut Rect, surface:
     surface.draw_paragraph(take_top(area, row_count), lines);
 }
 
+/// The same in the first row of `area`.
+pub fn draw_short(controller: &RunController, area: Rect, surface: &mut Surface) {
+    let line = match controller.displayed_model() {
+        Some(model) if !controller.is_selecting_model() => {
+            surface.plain(format_short_verdict(controller, model.count_clusters())).bold().into()
+        }
+        Some(_) => build_progress_line(controller, surface),
+        None => surface.muted("choosing a start...").into(),
+    };
+    surface.draw_line(area, 0, line);
+}
+
+fn format_short_verdict(controller: &RunController, group_count: usize) -> String {
+    let groups = format_count(group_count, "group");
+    let outcome = controller.get_displayed_outcome().and_then(|outcome| outcome.verdict.as_ref());
+    // The verdict is on the default cut of the tree.
+    let Some((verdict, tree)) =
+        outcome.filter(|(_, tree)| tree.list_clusters(tree.supported_count).len() == group_count)
+    else {
+        return format!("{groups} in the current fit.");
+    };
+    match (verdict, tree.list_separated_sets().len()) {
+        (Verdict::Single, _) => "No evidence of groups: one component fits best.".to_owned(),
+        _ if group_count == 1 => "No clear groups: this may be one population of another shape.".to_owned(),
+        (Verdict::Overlapping, _) => {
+            format!("{groups} that overlap: no gap is evident, so this may be one population.")
+        }
+        (_, set_count) if set_count == group_count => format!("{groups}, separated by gaps in the density."),
+        (_, set_count) => {
+            format!("{groups}, separated in part: gaps in the density divide them into {set_count} sets.")
+        }
+    }
+}
+
 /// `None` once the displayed run has left the search's answer.
 fn describe_verdict(controller: &RunController, model: &Model) -> Option<String> {
-    let frame = controller.player.current_frame()?;
-    let outcome = controller.config.search_outcome().filter(|_| frame.run.iteration() == 0)?;
+    let outcome = controller.get_displayed_outcome()?;
     let (verdict, tree) = outcome.verdict.as_ref()?;
     Some(format_verdict(*verdict, tree, model.count_clusters(), &outcome.result.candidates))
 }

@@ -28,9 +28,12 @@ impl RunController {
         } else {
             self.record_change();
             let merge = merges[merge_count.min(old_count)];
-            let ([first, second], verb) =
-                (merge.components.map(|index| index + 1), if step > 0 { "Merged" } else { "Unmerged" });
-            format!("{verb} components {first} and {second}, which overlap by {:.2}", merge.overlap)
+            let groups = merging.tree.list_clusters(merge_count.min(old_count));
+            let [first, second] = merge.components.map(|component| {
+                1 + groups.iter().take_while(|members| !members.contains(&component)).count()
+            });
+            let verb = if step > 0 { "Merged" } else { "Unmerged" };
+            format!("{verb} groups {first} and {second}, which overlap by {:.2}", merge.overlap)
         };
         self.notify(format!("{change}: {}.", format_count(merges.len() + 1 - merge_count, "cluster")));
         self.config.merging = Some(Merging { merge_count, is_edited: true, ..merging });

@@ -1,7 +1,9 @@
 //! The displayed run and everything that determines it. Views read it, and actions change it.
 
+mod columns;
 mod data_edits;
 mod edits;
+mod groups;
 mod merging;
 mod reload;
 mod searches;
@@ -9,6 +11,7 @@ mod snapshot;
 
 use std::sync::Arc;
 
+pub use groups::find_largest_component;
 use ratatui::layout::Size;
 
 use super::dataset::LoadedDataset;
@@ -88,6 +91,8 @@ pub struct RunController {
     pub display: DisplayOptions,
     /// Feedback on the last action, cleared by the next.
     pub notice: Option<String>,
+    /// The name and the value of an option that a view has changed, until the app starts to prepare the data for it.
+    pub requested_option: Option<(&'static str, Option<String>)>,
     /// The search for the best fit of the current model.
     best_fit: AsyncCache<SearchCacheKey, SearchProgress>,
     /// Whether to open the best fit as soon as it is known.
@@ -143,6 +148,7 @@ impl RunController {
             config,
             display: DisplayOptions::from_dataset(&dataset),
             notice: None,
+            requested_option: None,
             best_fit: AsyncCache::default(),
             awaits_best_fit: false,
             selection: AsyncCache::default(),

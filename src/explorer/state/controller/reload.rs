@@ -10,15 +10,29 @@ use crate::explorer::state::options::START_OPTIONS;
 use crate::explorer::state::request::Request;
 use crate::explorer::state::run_config::{RunConfig, StartOrigin};
 use crate::explorer::state::undo::UndoHistory;
+use crate::family::FamilyKind;
 
 /// The options that can change the family, and so invalidate the covariance type and the fixed parameters.
 const SCHEMA_OPTIONS: [&str; 4] = ["family", "columns", "text", "start"];
+/// The options after which a selected model is selected again.
+const COLUMN_OPTIONS: [&str; 2] = ["columns", "log"];
 
 impl RunController {
     /// The request for the current model with one option changed. A `value` of `None` toggles a flag, and
     /// restores any other option to its default.
     pub fn build_option_request(&self, name: &str, value: Option<&str>, is_flag: bool) -> Result<Request> {
-        let mut options = self.dataset.build_model_options(&self.config.model);
+        // The criterion chooses again for other columns, but would then be free to restore a removed logarithm.
+        let is_selected = self.awaits_selection || self.config.search_outcome().is_some();
+        let origin = self.dataset.comparison_dataset();
+        let mut options = if is_selected
+            && origin.selects_component_count()
+            && value.is_some()
+            && COLUMN_OPTIONS.contains(&name)
+        {
+            origin.base_options()
+        } else {
+            self.dataset.build_model_options(&self.config.model)
+        };
         // Typed starting values complement each other.
         if START_OPTIONS[1..].contains(&name) {
             let typed_start = self
@@ -34,6 +48,7 @@ impl RunController {
             "columns" => &["text"],
             "text" => &["columns", "family", "log"],
             "family" if value.is_some_and(|family| !["gaussian", "t"].contains(&family)) => &["log"],
+            "log" if self.dataset.template.family == FamilyKind::Lognormal => &["family"],
             "prior" => &["prior-strength"],
             "start" => &["k", "columns", "text", "family", "log", "init", "starts"],
             "means" | "sds" | "proportions" => &["k", "init", "starts"],
@@ -94,6 +109,9 @@ impl RunController {
         }
         self.awaits_selection = match mode {
             ReloadMode::Open => dataset.selects_model(),
+            ReloadMode::SetOption(name) if COLUMN_OPTIONS.contains(&&**name) => {
+                dataset.selects_component_count()
+            }
             ReloadMode::SetOption(name) => matches!(&**name, "k" | "covariance") && dataset.selects_model(),
             ReloadMode::NewRows => self.awaits_selection,
         };

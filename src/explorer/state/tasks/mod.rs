@@ -2,7 +2,9 @@
 
 pub mod basins;
 pub mod bound;
+pub mod columns;
 pub mod grid;
+pub mod groups;
 pub mod plane;
 pub mod race;
 pub mod rows;

@@ -176,7 +176,7 @@ impl View for DataView {
             return;
         };
         draw_rule(take_top(&mut side, 1), vec![surface.muted("the fit")], surface);
-        let row_count = components::draw(controller, &model, side, surface);
+        let row_count = components::draw(controller, &model, None, side, surface);
         take_top(&mut side, row_count);
         history::draw(controller, &frame.run, side, surface);
 
