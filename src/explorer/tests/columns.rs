@@ -29,12 +29,24 @@ fn get_active_view(driver: &Driver) -> ViewId {
     driver.app.views.as_ref().unwrap().active
 }
 
+/// Moves the cursor until the caption is about the column `name`.
+fn move_to_column<'a>(driver: &'a mut Driver, name: &str) -> &'a mut Driver {
+    let caption = format!("\n {name}: ");
+    driver.press("Home");
+    for _ in 0..driver.controller().dataset.table().columns().len() {
+        if !driver.read_screen().contains(&caption) {
+            driver.press("down");
+        }
+    }
+    driver.assert_shows(&caption)
+}
+
 #[test]
 fn a_wide_table_opens_on_its_groups_and_ranked_columns() {
     let (mut driver, _directory) = open_customers("");
     insta::assert_snapshot!("columns", driver.read_screen());
     insta::assert_snapshot!("sentences", driver.press("1").read_screen());
-    driver.assert_hides("seed").press("r").assert_shows("seed 1").assert_hides("against");
+    driver.assert_hides("seed 0").press("r").assert_shows("seed 1").assert_hides("against");
     assert_eq!(get_active_view(&Driver::open("@iris")), ViewId::Fit);
 }
 
@@ -52,7 +64,7 @@ fn a_selected_model_is_selected_again_for_other_columns() {
 #[test]
 fn a_run_keeps_its_k_for_other_columns() {
     let mut driver = Driver::open("@iris");
-    driver.press("+ C").click("Sepal.Width").press("enter").assert_shows("K=4");
+    move_to_column(driver.press("+ C"), "Sepal.Width").press("enter").assert_shows("K=4");
     assert_eq!(
         driver.controller().dataset.template.columns(),
         ["Sepal.Length", "Petal.Length", "Petal.Width"]
@@ -68,9 +80,12 @@ fn a_logarithm_can_be_removed_from_the_only_column() {
 #[test]
 fn a_column_is_plotted_against_another_or_colours_the_rows() {
     let (mut driver, _directory) = open_customers("-k 2");
-    driver.click("spend").press("x").click("age ").press("y");
+    move_to_column(&mut driver, "spend").press("x");
+    move_to_column(&mut driver, "age").press("y");
     assert_eq!((get_active_view(&driver), driver.controller().display.axes), (ViewId::Fit, Some([1, 0])));
-    driver.press("C").press("End y").assert_shows("cannot colour the rows");
+    move_to_column(driver.press("C"), "plan").press("y");
+    assert_eq!(driver.controller().get_coloring().unwrap().name, "plan");
+    driver.press("C End y").assert_shows("cannot colour the rows");
 }
 
 #[test]

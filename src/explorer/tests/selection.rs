@@ -48,11 +48,11 @@ fn the_best_model_so_far_is_shown_and_never_called_converged() {
 fn the_verdict_is_shown_until_the_run_changes() {
     let file = write_sample("faithful");
     let mut driver = Driver::open(file.path().to_str().unwrap());
-    driver.assert_shows("Separated: there are gaps in the density between the 2 ");
+    driver.assert_shows("2 groups, separated by gaps in the density.");
     driver.press("5").assert_shows("Smoothed BIC prefers").assert_shows("~ log L is a lower bound");
     driver.press("v").assert_shows("BIC prefers").assert_hides("Smoothed BIC prefers").assert_shows("bounds");
     driver.press("v v v").assert_shows("Smoothed BIC prefers");
-    driver.press("1 r").assert_hides("Separated");
+    driver.press("1 r").assert_hides("eparated");
 }
 
 #[test]

@@ -23,8 +23,7 @@ const MOVE_STEP: f64 = 0.025;
 const WIDTH_STEP: f64 = 1.25;
 /// The heading and the axis of the plot of categories.
 const CATEGORY_FRAME_ROWS: usize = 3;
-/// A title, a header and two runners-up.
-const MIN_HISTORY_ROWS: u16 = 4;
+const MIN_HEIGHT_FOR_VERDICT: u16 = 8;
 
 #[derive(Default)]
 pub struct FitView {
@@ -83,7 +82,8 @@ fn draw_groups(controller: &RunController, summary: &GroupSummary, area: &mut Re
         let table_area = Rect { height: area.height.min(table_height as u16), ..*area };
         take_top(area, 1 + components::draw(controller, model, Some(summary), table_area, surface));
     }
-    if area.height < MIN_HISTORY_ROWS {
+    // The rest is for a colouring column. Choose K has the models that the search compared.
+    if !is_colored {
         area.height = 0;
     }
 }
@@ -199,7 +199,12 @@ impl View for FitView {
         else {
             return surface.draw_placeholder(area, "choosing a start...");
         };
-        verdict::draw(controller, &model, &mut area, surface);
+        if shows_sentences(controller) {
+            let row_count = usize::from(area.height >= MIN_HEIGHT_FOR_VERDICT);
+            verdict::draw_short(controller, take_top(&mut area, row_count), surface);
+        } else {
+            verdict::draw(controller, &model, &mut area, surface);
+        }
         let subject =
             controller.display.axes.map_or(controller.dataset.plot_data.subject, |_| Subject::Measurements);
         let summary = self.groups.get_summary();

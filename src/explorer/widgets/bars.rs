@@ -166,14 +166,24 @@ pub fn draw_status(controller: &RunController, area: Rect, surface: &mut Surface
     // A search's answer is the best of many starts and algorithms, so it has neither a seed nor an algorithm.
     let is_single_run = controller.get_displayed_outcome().is_none() && !controller.is_selecting_model();
     let is_algorithm_shown = is_single_run || config.model.search_algorithm().is_some();
+    let component_count = match config.merging.as_ref().filter(|merging| merging.merge_count > 0) {
+        Some(merging) => {
+            format!(
+                "{} in {}",
+                config.model.component_count,
+                format_count(merging.list_clusters().len(), "group")
+            )
+        }
+        None => config.model.component_count.to_string(),
+    };
     let segments = [
-        Some(pair(0, "K=", config.model.component_count.to_string(), query_palette("k "))),
+        Some(pair(0, "K=", component_count, query_palette("k "))),
         family.map(|family| word(5, &family, "family ")),
         covariance_type.map(|shape| word(4, shape.name(), "covariance ")),
         is_algorithm_shown.then(|| word(4, config.model.algorithm.name(), "algorithm ")),
         dataset.has_prior().then(|| word(4, "prior", "prior")),
         (!config.model.fixed.is_empty()).then(|| word(4, "fixed", "fix ")),
-        is_single_run.then(|| word(6, config.describe_origin(), "init ")),
+        Some(word(6, config.describe_origin(), "init ")),
         is_single_run.then(|| pair(3, "seed ", config.seeded_start.seed.to_string(), query_palette("seed "))),
         Some(pair(2, "iter ", run.map_or(0, |run| run.iteration()).to_string(), step)),
         Some(pair(1, "log L ", format_number(run.map(|run| run.log_likelihood())), None)),

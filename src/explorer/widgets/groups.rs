@@ -38,20 +38,44 @@ pub fn build_labels(model: &Model, selected_group: Option<usize>, surface: &Surf
     tags.into_iter().zip(model.list_cluster_weights()).enumerate().map(build_label).collect()
 }
 
-fn format_form(clauses: &[Clause], (clause_count, evidence_count): (usize, usize)) -> String {
-    let mut clauses: Vec<Clause> = clauses.iter().take(clause_count).cloned().collect();
-    clauses.iter_mut().skip(evidence_count).for_each(|clause| clause.evidence.clear());
-    format_sentence(&clauses)
+/// Breaks lines between clauses where it can, and mutes the evidence so that the findings stand out.
+fn wrap_clauses(
+    clauses: &[Clause],
+    evidence_count: usize,
+    width: u16,
+    surface: &Surface,
+) -> Vec<Line<'static>> {
+    let mut lines: Vec<Line> = Vec::new();
+    for (index, clause) in clauses.iter().enumerate() {
+        let evidence =
+            (index < evidence_count && !clause.evidence.is_empty()).then(|| format!("({})", clause.evidence));
+        let separator = if index + 1 < clauses.len() { "," } else { "" };
+        // One cell is reserved for the separator.
+        let wrap_text = |text: &str, color| surface.wrap(text, width.saturating_sub(1), color);
+        let mut spans = wrap_text(&clause.finding, ColorRole::Plain);
+        spans.extend(evidence.iter().flat_map(|evidence| wrap_text(evidence, ColorRole::Muted)));
+        if let Some(span) = spans.last_mut() {
+            span.content.to_mut().push_str(separator);
+        }
+        for span in spans {
+            match lines.last_mut().filter(|line| line.width() + 1 + span.width() <= usize::from(width)) {
+                Some(line) => line.extend([Span::raw(" "), span]),
+                None => lines.push(span.into()),
+            }
+        }
+    }
+    lines
 }
 
 /// The longest form of the sentence that fits in `line_count` lines, or else the shortest with its middle cut.
-fn wrap_sentence(clauses: &[Clause], width: u16, line_count: usize, surface: &Surface) -> Vec<Span<'static>> {
-    let mut forms = SENTENCE_FORMS.into_iter().map(|form| format_form(clauses, form));
-    let wrap_form = |text: String| {
-        Some(surface.wrap(&text, width, ColorRole::Plain)).filter(|lines| lines.len() <= line_count)
+fn wrap_sentence(clauses: &[Clause], width: u16, line_count: usize, surface: &Surface) -> Vec<Line<'static>> {
+    let wrap_form = |(clause_count, evidence_count): (usize, usize)| {
+        let lines = wrap_clauses(&clauses[..clause_count.min(clauses.len())], evidence_count, width, surface);
+        (1..=line_count).contains(&lines.len()).then_some(lines)
     };
-    forms.find_map(wrap_form).unwrap_or_else(|| {
-        vec![surface.plain(shorten_label(&format_form(clauses, (1, 0)), usize::from(width)))]
+    SENTENCE_FORMS.into_iter().find_map(wrap_form).unwrap_or_else(|| {
+        let text = clauses.first().map_or_else(|| format_sentence(&[]), |clause| clause.finding.clone());
+        vec![surface.plain(shorten_label(&text, usize::from(width))).into()]
     })
 }
 

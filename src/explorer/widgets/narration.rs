@@ -23,7 +23,8 @@ pub struct RunWarning {
 
 pub fn find_warning(controller: &RunController) -> Option<RunWarning> {
     let frame = controller.player.current_frame().filter(|frame| frame.stop.is_some())?;
-    let diagnostic = frame.diagnostics.iter().find_map(|&diagnostic| describe_diagnostic(diagnostic));
+    let diagnostic =
+        frame.diagnostics.iter().find_map(|&diagnostic| describe_diagnostic(controller, diagnostic));
     let remedy = match controller.best_objective().map(|best| best - frame.run.objective()) {
         Some(_) if frame.is_degenerate() => Some("a non-degenerate fit exists".to_owned()),
         Some(gap) if gap > MIN_OPTIMUM_GAP.max(10.0 * frame.tolerance()) => Some(format!(
@@ -37,13 +38,15 @@ pub fn find_warning(controller: &RunController) -> Option<RunWarning> {
     (!clauses.is_empty()).then(|| RunWarning { text: clauses.join("; "), has_better_fit })
 }
 
-fn describe_diagnostic(diagnostic: ComponentDiagnostic) -> Option<String> {
+fn describe_diagnostic(controller: &RunController, diagnostic: ComponentDiagnostic) -> Option<String> {
+    let model = controller.displayed_model()?;
+    let format_number = |index: usize| model.format_component_number(index);
     Some(match diagnostic {
-        ComponentDiagnostic::Empty(index) => format!("component {} is empty", index + 1),
+        ComponentDiagnostic::Empty(index) => format!("component {} is empty", format_number(index)),
         ComponentDiagnostic::Coincident(first, second) => {
-            format!("components {} and {} are identical", first + 1, second + 1)
+            format!("components {} and {} are identical", format_number(first), format_number(second))
         }
-        ComponentDiagnostic::Degenerate(index) => format!("component {} has collapsed", index + 1),
+        ComponentDiagnostic::Degenerate(index) => format!("component {} has collapsed", format_number(index)),
         ComponentDiagnostic::PointMass { .. } => return None,
     })
 }
@@ -155,7 +158,7 @@ pub fn list_notes(controller: &RunController) -> Vec<String> {
     );
     let data_notes = dataset.plot_data.dataset.notes.iter().map(|note| note.message.clone());
     let diagnostics = controller.player.current_frame().into_iter().flat_map(|frame| &frame.diagnostics);
-    let diagnostics = diagnostics.filter_map(|&diagnostic| describe_diagnostic(diagnostic));
+    let diagnostics = diagnostics.filter_map(|&diagnostic| describe_diagnostic(controller, diagnostic));
     let covariance_type = controller.config.model.describe_covariance_type();
     credit.into_iter().chain([model]).chain(covariance_type).chain(data_notes).chain(diagnostics).collect()
 }

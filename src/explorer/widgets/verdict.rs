@@ -30,7 +30,7 @@ pub fn draw(controller: &RunController, model: &Model, area: &mut Rect, surface:
     surface.draw_paragraph(take_top(area, row_count), lines);
 }
 
-/// The same in the first row of `area`.
+/// The same in the first row of `area`, in terms of groups alone.
 pub fn draw_short(controller: &RunController, area: Rect, surface: &mut Surface) {
     let line = match controller.displayed_model() {
         Some(model) if !controller.is_selecting_model() => {

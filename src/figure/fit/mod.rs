@@ -27,7 +27,6 @@ mod survival;
 #[cfg(test)]
 mod tests;
 
-pub use histogram::Histogram;
 pub use history::name_objective;
 pub use layout::fit_figure;
 pub use plot_data::{PlotData, Subject};

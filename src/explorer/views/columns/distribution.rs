@@ -11,7 +11,7 @@ use crate::explorer::widgets::surface::Surface;
 use crate::figure::{ColorRole, sparkline};
 
 /// Full-height bars would touch the row above.
-const MAX_BAR_HEIGHT: f64 = 0.87;
+const MAX_BAR_HEIGHT: f64 = 0.75;
 /// The widest bar of a level, in bins.
 const MAX_LEVEL_WIDTH: usize = 4;
 

@@ -32,7 +32,7 @@ pub struct ColumnTable<'a> {
     pub cursor: usize,
 }
 
-/// The exact values if they fit in `max_width`, and otherwise a rounded range after `~` or a count of levels.
+/// The exact values if they fit in `max_width`, and otherwise a rounded range after `≈` or a count of levels.
 pub fn format_values(values: &ValueSummary, max_width: usize) -> String {
     let fits = |text: &String| Span::raw(text).width() <= max_width;
     match values {
@@ -45,7 +45,7 @@ pub fn format_values(values: &ValueSummary, max_width: usize) -> String {
             let format_range = |digit_count: usize| {
                 let rounded =
                     range.map(|value| format!("{value:.*e}", digit_count - 1).parse().unwrap_or(value));
-                let prefix = if rounded == *range { "" } else { "~" };
+                let prefix = if rounded == *range { "" } else { "≈" };
                 format!("{prefix}{}", rounded.map(format_number).join(" to "))
             };
             (3..=17).rev().map(format_range).find(fits).unwrap_or_else(|| format_range(2))
@@ -143,6 +143,6 @@ mod tests {
     fn a_range_is_marked_only_if_it_is_rounded() {
         let range = ValueSummary::Range([-27.01854, 1250.0]);
         assert_eq!(format_values(&range, 17), "-27.01854 to 1250");
-        assert_eq!(format_values(&range, 15), "~-27.02 to 1250");
+        assert_eq!(format_values(&range, 15), "≈-27.02 to 1250");
     }
 }
