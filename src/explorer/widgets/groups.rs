@@ -93,13 +93,13 @@ pub fn draw(
     }
     let selected_group = controller.get_selected_group(model);
     let labels = build_labels(model, selected_group, surface);
-    let label_row_count = usize::from(area.width < MIN_HANGING_WIDTH && max_row_count >= 3 * group_count);
+    let (label_row_count, min_group_height) = if area.width < MIN_HANGING_WIDTH { (1, 3) } else { (0, 1) };
     let indent = if label_row_count == 0 { labels[0].width() } else { 0 };
     let width = area.width.saturating_sub(indent as u16);
-    let page_size = if group_count > max_row_count { max_row_count - 1 } else { group_count };
+    // If the groups need several pages, the last row says so.
+    let mut remaining_row_count = max_row_count - usize::from(group_count * min_group_height > max_row_count);
+    let page_size = group_count.min(remaining_row_count / min_group_height);
     let visible = find_visible_range(group_count, selected_group.unwrap_or(0), page_size);
-    let mut remaining_row_count =
-        max_row_count.min(if page_size < group_count { page_size } else { usize::MAX });
     for group in visible.clone() {
         // The rows that a short sentence leaves go to the later ones.
         let line_count = remaining_row_count / (visible.end - group) - label_row_count;

@@ -5,7 +5,7 @@ use ratatui::style::Stylize;
 use ratatui::text::Line;
 
 use super::layout::take_top;
-use super::surface::Surface;
+use super::surface::{Surface, truncate_span};
 use crate::cluster::Verdict;
 use crate::explorer::state::controller::RunController;
 use crate::figure::{ColorRole, gauge};
@@ -34,7 +34,8 @@ pub fn draw(controller: &RunController, model: &Model, area: &mut Rect, surface:
 pub fn draw_short(controller: &RunController, area: Rect, surface: &mut Surface) {
     let line = match controller.displayed_model() {
         Some(model) if !controller.is_selecting_model() => {
-            surface.plain(format_short_verdict(controller, model.count_clusters())).bold().into()
+            let span = surface.plain(format_short_verdict(controller, model.count_clusters())).bold();
+            truncate_span(&span, usize::from(area.width)).into()
         }
         Some(_) => build_progress_line(controller, surface),
         None => surface.muted("choosing a start...").into(),

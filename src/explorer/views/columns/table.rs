@@ -17,7 +17,7 @@ use crate::plan::{ColumnPlan, Role};
 use crate::report::sentences::MIN_ASSOCIATION;
 use crate::text::{format_count, format_integer, shorten_label};
 
-const MIN_NAME_WIDTH: usize = 14;
+const MIN_NAME_WIDTH: usize = 20;
 const MAX_NAME_WIDTH: usize = 40;
 const MAX_ROLE_WIDTH: usize = 15;
 const MAX_VALUES_WIDTH: usize = 16;
