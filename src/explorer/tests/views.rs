@@ -113,7 +113,7 @@ fn a_candidate_opens_with_the_score_that_was_listed() {
     let mut driver = Driver::open("@faithful");
     // mclust selects the same model for these data, with a BIC of 2314.3.
     driver.press("5").assert_shows("prefers 3 components").assert_shows("2314.30");
-    driver.press("enter").assert_shows("K=3  tied").assert_shows("BIC 2314.30");
+    driver.press("enter").assert_shows("K=3 in 2 groups  tied").assert_shows("BIC 2314.30");
     driver.press("5 v").assert_shows("AIC, lower").press("v").assert_shows("ICL prefers 2 components");
 }
 
