@@ -57,7 +57,7 @@ pub fn list_group_clauses(model: &Model, description: &Description) -> Vec<Vec<C
     (0..model.count_classes()).map(list_clauses).collect()
 }
 
-/// Such as `high calls (5.1 against 1.5), 70% churn (against 12%)`.
+/// Such as `high calls (5.1 against 1.5), 70% churn = yes (against 12%)`.
 pub fn format_sentence(clauses: &[Clause]) -> String {
     let format_clause = |Clause { finding, evidence, .. }: &Clause| {
         if evidence.is_empty() { finding.clone() } else { format!("{finding} ({evidence})") }
@@ -72,10 +72,7 @@ pub fn format_sentence(clauses: &[Clause]) -> String {
 fn describe_parameters(model: &Model, group: usize) -> Option<Clause> {
     let create_clause =
         |finding| Some(Clause { finding, evidence: String::new(), effect: f64::INFINITY, is_fitted: true });
-    let members = (0..model.mixture.k()).filter(|&component| model.find_cluster(component) == group);
-    let Some(largest) =
-        members.max_by(|&a, &b| model.components()[a].weight.total_cmp(&model.components()[b].weight))
-    else {
+    let Some(largest) = model.find_largest_component(group) else {
         return create_clause("outliers".to_owned());
     };
     if model.get_vocabulary().is_some() {
@@ -128,7 +125,14 @@ fn describe_mean(column: &ColumnDescription, group: usize) -> Option<Clause> {
         Precision::from_spreads([(mean - rest.mean[0]).abs().max(deviation.min(rest.deviation(0)))])
             .coarser();
     let sides = [pool(&|effect| effect > MIN_EFFECT), pool(&|effect| effect < -MIN_EFFECT)];
-    let (name, value) = (&column.name, precision.format(mean));
+    // A mean that would round to zero keeps a digit.
+    let format_mean = |mean: f64| match precision.format(mean) {
+        text if text.parse() == Ok(0.0) && mean.abs() > 1e-3 * rest.deviation(0).max(deviation) => {
+            Precision::from_spreads([100.0 * mean]).format(mean)
+        }
+        text => text,
+    };
+    let (name, value) = (&column.name, format_mean(mean));
     let (finding, evidence, effect) =
         match sides.map(|side| side.filter(|side| side.weight > MIN_SIDE_FRACTION * rest.weight)) {
             [Some(below), Some(above)] => {
@@ -142,12 +146,12 @@ fn describe_mean(column: &ColumnDescription, group: usize) -> Option<Clause> {
             }
             _ if deviation < 1e-3 * rest.deviation(0) => (
                 format!("{name} = {}", value.parse::<f64>().map_or(value, |value| value.to_string())),
-                format!("against {}", precision.format(rest.mean[0])),
+                format!("against {}", format_mean(rest.mean[0])),
                 measure_effect(&rest).abs(),
             ),
             _ => {
                 let (effect, evidence) =
-                    (measure_effect(&rest), format!("{value} against {}", precision.format(rest.mean[0])));
+                    (measure_effect(&rest), format!("{value} against {}", format_mean(rest.mean[0])));
                 (format!("{} {name}", if effect > 0.0 { "high" } else { "low" }), evidence, effect.abs())
             }
         };
@@ -186,10 +190,7 @@ fn describe_level(column: &ColumnDescription, group: usize) -> Option<Clause> {
     let levels = positive_level.map_or(0..column.levels.len(), |level| level..level + 1);
     let (level, proportion, rest, effect) =
         levels.filter_map(compare_level).max_by(|a, b| a.3.total_cmp(&b.3))?;
-    let subject = positive_level.map_or_else(
-        || Model::format_level(&column.name, &shorten_label(&column.levels[level], MAX_LEVEL_WIDTH)),
-        |_| column.name.clone(),
-    );
+    let subject = Model::format_level(&column.name, &shorten_label(&column.levels[level], MAX_LEVEL_WIDTH));
     let [finding, evidence] =
         [format!("{:.0}% {subject}", 100.0 * proportion), format!("against {:.0}%", 100.0 * rest)];
     Some(Clause { finding, evidence, effect: effect.abs(), is_fitted: column.is_fitted })

@@ -23,9 +23,9 @@ mod table;
 mod texts;
 mod words;
 
-pub use cell::has_comment_marker;
+pub(crate) use cell::is_date;
 pub use cell::{CensoredSide, Decimal};
-pub(crate) use cell::{is_date, is_missing};
+pub use cell::{has_comment_marker, is_missing};
 pub use column::Column;
 pub use condition::Condition;
 pub use dataset::{

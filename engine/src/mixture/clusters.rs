@@ -54,6 +54,15 @@ impl Model {
         self.clusters().map_or(component, find)
     }
 
+    /// The component with the most weight in a cluster. The noise has none.
+    #[doc(hidden)]
+    pub fn find_largest_component(&self, cluster: usize) -> Option<usize> {
+        let members = (0..self.mixture.k()).filter(|&component| self.find_cluster(component) == cluster);
+        members.max_by(|&left, &right| {
+            self.components()[left].weight.total_cmp(&self.components()[right].weight)
+        })
+    }
+
     /// The sums by cluster of a value for each component, then the value of any noise.
     #[doc(hidden)]
     pub fn sum_by_cluster(&self, values: &[f64]) -> Vec<f64> {

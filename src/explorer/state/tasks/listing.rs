@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use rayon::prelude::*;
 
 use super::rows::score_rows;
-use crate::data::Column;
+use crate::data::{Column, is_missing};
 use crate::error::Result;
 use crate::explorer::state::dataset::LoadedDataset;
 use crate::mixture::{Model, Scores};
@@ -162,10 +162,6 @@ fn encode_prefix(text: &str) -> Option<u128> {
     let (mut bytes, length) = ([0; 16], text.len().min(PREFIX_BYTES));
     bytes[..length].copy_from_slice(&text.as_bytes()[..length]);
     (!is_missing(text)).then(|| u128::from_be_bytes(bytes) >> ROW_BITS)
-}
-
-fn is_missing(text: &str) -> bool {
-    matches!(text, "" | "NA" | "N/A" | "NaN" | "null" | "NULL" | "?")
 }
 
 /// `get_key` takes an index into `rows`, and returns `None` for a missing cell.
