@@ -5,6 +5,7 @@ Usage: python scripts/pictures.py [EMSCOPE]    (needs pyte, Pillow and the DejaV
 
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator
 from itertools import chain, groupby
 from pathlib import Path
@@ -46,8 +47,8 @@ def choose_palette(image: Image.Image) -> Image.Image:
     return image.quantize(255, method=Image.Quantize.MAXCOVERAGE, kmeans=2, dither=Image.Dither.NONE)
 
 
-def record_still(name: str, arguments: str, keys: str, ready_pattern: str) -> None:
-    with GraphicsTerminal([EMSCOPE, *arguments.split()], (110, 32)) as terminal:
+def record_still(name: str, arguments: str, keys: str, ready_pattern: str, size: tuple[int, int] = (110, 32)) -> None:
+    with GraphicsTerminal([EMSCOPE, *arguments.split()], size) as terminal:
         terminal.until(FIT_SHOWN)
         for key in keys.split():
             terminal.press(key)
@@ -96,6 +97,10 @@ def export_figure(name: str, arguments: str) -> None:
 def main() -> None:
     OUTPUT_DIRECTORY.mkdir(exist_ok=True)
     record_still("fit", "@penguins --init random --seed 2", "> v y", "nothing better")
+    with tempfile.TemporaryDirectory() as directory:
+        path = Path(directory) / "penguins.csv"
+        path.write_bytes(subprocess.check_output([EMSCOPE, "samples", "penguins"]))
+        record_still("columns", str(path), "", "against", (80, 24))
     record_still("starts", "@galaxies", "> 2", r"^ 1,000 starts reach")
     record_still("basins", "@galaxies", "> 3", MAP_FINISHED)
     record_still("bound", "@heights --init kmeans++ --paused", "4 s s s e", "E-step")

@@ -107,7 +107,7 @@ const SECTIONS: [(&str, &[CommandGroup]); 4] = {
             }),
             group!("Enter", "open what the cursor is on", {
                 [Key::Enter] => View(ViewAction::Activate), "open selection", "Open the start, cell or model under the cursor, or list the selected group's rows";
-            }, [Starts, Basins, Race, Grid] => "replay", [ChooseK] => "open", [Math] => "type", [Data] => "apply", [Columns] => "in or out"),
+            }, [Starts, Basins, Race, Grid] => "replay", [ChooseK] => "open", [Math] => "type", [Data] => "apply", [Columns] => "fit/exclude"),
             group!("Esc", "deselect, or stop a view's work", {
                 [Key::Escape] => View(ViewAction::Cancel), "deselect", "Deselect the component, and stop the view's work";
             }),
@@ -139,8 +139,8 @@ const SECTIONS: [(&str, &[CommandGroup]); 4] = {
                 [Char('v')] => View(ViewAction::CycleMode), "other form", "Show the view's next form: other axes, order or criterion";
             }, [Starts] => "compare", [Basins] => "surface", [Bound] => "parameter", [ChooseK] => "criterion", [Rows] => "sort", [Data] => "tool", [Columns] => "log"),
             group!("/", "filter the rows", {
-                [Char('/')] => ShowDialog(DialogId::PaletteQuery("where ")), "filter rows", "Keep the rows that satisfy a condition, such as plan=basic or age>=40";
-            }, [Rows] => "filter"),
+                [Char('/')] => ShowDialog(DialogId::PaletteQuery("where ")), "filter rows", "Fit again on the rows that satisfy a condition, such as plan=basic or age>=40";
+            }, [Rows] => "filter, refit"),
             group!("z Z", "fit inside a group; go back", {
                 [Char('z')] => Action::EnterGroup, "fit inside group", "Drill down: choose a mixture for the rows of the selected group";
                 [Char('Z')] => Action::RemoveFilter, "go back", "Leave the group, or remove the last filter";

@@ -4,7 +4,7 @@ use crate::analysis::{ColumnDescription, Description};
 use crate::family::FamilyKind;
 use crate::mixture::Model;
 use crate::numeric::Moments;
-use crate::text::{Precision, escape_controls, shorten_label};
+use crate::text::{Precision, escape_controls, truncate_text};
 
 const MAX_CLAUSES: usize = 3;
 /// Cohen's medium effect, as a difference of means in standard deviations or of arcsine-transformed proportions.
@@ -186,11 +186,9 @@ fn describe_level(column: &ColumnDescription, group: usize) -> Option<Clause> {
         let transform = |proportion: f64| 2.0 * proportion.clamp(0.0, 1.0).sqrt().asin();
         Some((level, proportion, rest, transform(proportion) - transform(rest)))
     };
-    let positive_level = find_positive_level(column);
-    let levels = positive_level.map_or(0..column.levels.len(), |level| level..level + 1);
     let (level, proportion, rest, effect) =
-        levels.filter_map(compare_level).max_by(|a, b| a.3.total_cmp(&b.3))?;
-    let subject = Model::format_level(&column.name, &shorten_label(&column.levels[level], MAX_LEVEL_WIDTH));
+        (0..column.levels.len()).filter_map(compare_level).max_by(|a, b| a.3.total_cmp(&b.3))?;
+    let subject = Model::format_level(&column.name, &truncate_text(&column.levels[level], MAX_LEVEL_WIDTH));
     let [finding, evidence] =
         [format!("{:.0}% {subject}", 100.0 * proportion), format!("against {:.0}%", 100.0 * rest)];
     Some(Clause { finding, evidence, effect: effect.abs(), is_fitted: column.is_fitted })

@@ -78,11 +78,11 @@ mod tests {
         let (clusters, sets) = ([vec![0, 1], vec![2], vec![3]], [vec![0, 1, 3], vec![2]]);
         assert_eq!(
             format_separated(&clusters, &sets, true),
-            "Separated in part: gaps in the density divide the 3 clusters into 2 sets. \
-             No gap is evident between clusters 1 and 3."
+            "Separated in part: gaps in the density divide the 3 groups into 2 sets. \
+             No gap is evident between groups 1 and 3."
         );
-        assert!(format_separated(&clusters, &sets, false).ends_with("Within a set, the clusters overlap."));
-        assert!(format_separated(&clusters, &clusters, true).ends_with("between the 3 clusters."));
+        assert!(format_separated(&clusters, &sets, false).ends_with("Within a set, the groups overlap."));
+        assert!(format_separated(&clusters, &clusters, true).ends_with("between the 3 groups."));
     }
 
     #[test]

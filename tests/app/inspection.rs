@@ -61,6 +61,8 @@ fn conditions_and_groups_keep_the_rows_that_they_name() {
     let expected = rows().filter(|&(calls, plan)| (0.0..=20.0).contains(&calls) && plan != "basic").count();
     assert_eq!(count_rows("--where calls<=20 --where plan!=basic"), expected);
     assert_eq!(count_rows("--where calls!="), 599);
+    assert_eq!(count_rows("--where plan!=silver"), 600);
+    assert!(scratch.refusal("fit t.csv --where plan<>basic").contains("a condition is"));
     scratch.stdout("fit t.csv -k 2 -c calls,minutes -o m.json");
     assert_eq!(count_rows("--within 2:m.json"), 150);
     assert!(scratch.stdout("fit t.csv -k 1 --where plan=basic").contains("Kept 150 of 600 rows"));

@@ -49,8 +49,8 @@ fn every_family_and_every_section_fits_80_columns() {
         ("@iris --labels Species", &["1 setosa"]),
         ("@outliers --noise", &["K=2 with noise"]),
         ("@london_deaths", &["1,096 rows", "1.26", "2.66"]),
-        ("@digits_binary --starts 1", &["64 columns", "These 24 of 64"]),
-        ("@coins", &["heads tails"]),
+        ("@digits_binary --starts 1", &["64 columns", "pixel_7_7"]),
+        ("@coins", &["high tails"]),
         ("@topics", &["160 documents", "butter", "telescope"]),
     ] {
         assert_has(&scratch.stdout(&format!("fit {arguments} --verbose")), parts);

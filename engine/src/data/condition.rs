@@ -52,9 +52,16 @@ impl FromStr for Condition {
             })
         };
         let reason = "a condition is COL=VALUE, or the same with !=, <, <=, > or >=";
+        // `<>`, `=>` and `=<` would otherwise compare with a value that starts with the second sign.
+        let has_one_operator = |condition: &Self| {
+            !["<>", "=>", "=<"]
+                .iter()
+                .any(|signs| text[condition.column.len()..].trim_start().starts_with(signs))
+        };
         text.char_indices()
             .skip(1)
             .find_map(split_at)
+            .filter(has_one_operator)
             .ok_or_else(|| UsageError::invalid_request(reason).into())
     }
 }
@@ -89,8 +96,7 @@ impl Condition {
             }),
             (Some(_), _) => is_known = false,
             (None, _) => {
-                let is_equality =
-                    self.operator.1.contains(&Ordering::Less) == self.operator.1.contains(&Ordering::Greater);
+                let is_equality = self.operator.1 == [Ordering::Equal];
                 is_known =
                     !is_equality || (0..column.rows()).any(|row| column.cell(row).trim() == self.value);
                 retain(&|row| {

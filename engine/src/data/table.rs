@@ -138,7 +138,7 @@ impl Table {
         Self { columns, ..self.clone() }
     }
 
-    /// A copy of the ascending `rows`, which messages still locate in the source. Some pixels are no picture.
+    /// A copy of the ascending `rows`, which messages still locate in the source. An image loses its dimensions.
     pub(crate) fn select_rows(&self, rows: &[u32]) -> Self {
         let source_rows = rows.iter().map(|&row| self.get_source_row(row as usize) as u32).collect();
         let columns = map_parallel(&self.columns, |column| column.select_rows(rows));

@@ -110,7 +110,10 @@ impl App {
                 surface.add_click_target(caption_area, ClickTarget::Action(action));
             }
         }
-        [hints, list_drill_down_hints(views), view_hints].concat()
+        hints.extend(list_drill_down_hints(views));
+        // A key has one meaning at a time, and the earlier hints take precedence.
+        view_hints.retain(|hint| hints.iter().all(|other| other.keys != hint.keys));
+        [hints, view_hints].concat()
     }
 }
 
@@ -119,11 +122,12 @@ fn list_drill_down_hints(views: &ViewManager) -> Vec<KeyHint> {
     let (controller, enter) = (&views.controller, Action::View(ViewAction::Activate));
     let (is_selected, is_in_rows) =
         (controller.display.selected_component.is_some(), views.active == ViewId::Rows);
+    let is_in_columns = views.active == ViewId::Columns;
     let has_groups = views.shows_groups() && controller.config.model.component_count > 1;
     // A run that is still being stepped needs the room for the playback hints.
     let is_finished = controller.config.search_outcome().is_some();
     let hints = [
-        (has_groups && !is_selected && (is_finished || is_in_rows), enter, "group"),
+        (has_groups && !is_selected && !is_in_columns && (is_finished || is_in_rows), enter, "group"),
         (has_groups && is_selected && !is_in_rows, enter, "rows"),
         (has_groups && is_selected, Action::EnterGroup, "fit inside"),
         (is_selected && is_in_rows, Action::View(ViewAction::CycleComponent(1)), "next"),

@@ -1,17 +1,12 @@
 //! Changing the filters. The new rows are prepared beside the current ones, so that a failure changes nothing.
 
-use super::{App, Loading};
+use super::{App, Loading, PendingFilter};
 use crate::data::Source;
 use crate::error::{Result, UsageError};
 use crate::explorer::action::DialogId;
 use crate::explorer::state::filter::FilterChange;
-use crate::explorer::state::loader::{LoadJob, ReloadMode, spawn_load, spawn_prepare};
+use crate::explorer::state::loader::{ReloadMode, spawn_load, spawn_prepare};
 use crate::flags::format_error;
-
-pub(super) struct PendingFilter {
-    pub job: LoadJob,
-    change: FilterChange,
-}
 
 impl App {
     pub(super) fn change_filter(&mut self, change: FilterChange) -> Result<()> {
@@ -23,11 +18,13 @@ impl App {
             return Ok(());
         }
         let request = controller.build_filter_request(&change)?;
+        let table = controller.dataset.source_table.clone();
+        self.check_not_loading()?;
         if request.follow && request.source == Source::Stdin {
             return Err(UsageError::invalid_request("a followed stdin cannot be filtered again")
                 .with_remedy("give --where on the command line"));
         }
-        let job = spawn_prepare(request, controller.dataset.source_table.clone(), &self.jobs);
+        let job = spawn_prepare(request, table, &self.jobs);
         self.pending_filter = Some(PendingFilter { job, change });
         Ok(())
     }

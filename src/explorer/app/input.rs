@@ -124,6 +124,13 @@ impl App {
     }
 
     pub(super) fn execute(&mut self, action: Action) {
+        // A change that is still being prepared is the last one.
+        if matches!(action, Action::Undo | Action::Redo)
+            && self.views.is_some()
+            && self.cancel_pending_change()
+        {
+            return self.notify("The change that was being prepared is cancelled.");
+        }
         match (action, &mut self.views) {
             (Action::Quit, _) => self.effect = Some(Effect::Quit),
             (Action::Suspend, _) => self.effect = Some(Effect::Suspend),

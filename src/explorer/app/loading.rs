@@ -28,6 +28,7 @@ impl App {
             return self.change_filter(FilterChange::SetOption { name, value });
         }
         let Some(ViewManager { controller, .. }) = &self.views else { return Ok(()) };
+        self.check_not_loading()?;
         let (dataset, request) =
             (&controller.dataset, controller.build_option_request(name, value, is_flag)?);
         let job = if request.edited_data.is_some()
@@ -43,6 +44,22 @@ impl App {
         let mode = ReloadMode::SetOption(name.to_owned());
         self.loading = Some(Loading { job, mode, is_lesson_step: false, is_following: false });
         Ok(())
+    }
+
+    /// A change is relative to the displayed dataset, so it would discard one that is still being prepared.
+    pub(super) fn check_not_loading(&self) -> Result<()> {
+        if self.is_loading() {
+            let error = UsageError::invalid_request("the last change is still being prepared");
+            return Err(error.with_remedy("repeat this one when it is shown").into());
+        }
+        Ok(())
+    }
+
+    /// Returns whether a change was being prepared. The job of a followed source is kept.
+    pub(super) fn cancel_pending_change(&mut self) -> bool {
+        let is_following = self.views.as_ref().is_some_and(|views| views.controller.dataset.request.follow);
+        self.pending_filter.take().is_some()
+            || self.loading.take_if(|loading| !is_following && !loading.is_lesson_step).is_some()
     }
 
     pub(super) fn poll_loading(&mut self) {

@@ -9,7 +9,6 @@ mod lessons;
 mod loading;
 mod recorder;
 
-use filtering::PendingFilter;
 pub use lesson_state::LessonState;
 use ratatui::layout::{Rect, Size};
 use recorder::Recorder;
@@ -19,6 +18,7 @@ use super::dialogs::Dialog;
 use super::graphics::GraphicsMode;
 use super::jobs::{Job, JobSpawner};
 use super::state::export::ExportKind;
+use super::state::filter::FilterChange;
 use super::state::loader::{LoadJob, ReloadMode};
 use super::state::request::{OptionParser, Request};
 use super::views::ViewManager;
@@ -57,6 +57,11 @@ struct Loading {
     is_lesson_step: bool,
     /// Whether the job has delivered a dataset, and now only waits for its source to grow.
     is_following: bool,
+}
+
+struct PendingFilter {
+    job: LoadJob,
+    change: FilterChange,
 }
 
 enum ExportOutcome {

@@ -65,10 +65,7 @@ impl Entry {
             ""
         };
         let description = if FILTER_OPTIONS.contains(&&*option.name) && value == Some("default") {
-            format!(
-                "Remove every --{}. To add one instead, type its value. {}",
-                option.name, option.description
-            )
+            format!("Remove every --{}", option.name)
         } else {
             option.description.clone()
         };
@@ -150,7 +147,14 @@ impl PaletteDialog {
             ranked.retain(|&(rank, _)| rank <= 1);
         }
         self.matches = ranked.into_iter().map(|(_, entry)| entry.clone()).collect();
-        if let Some(option) = option {
+        if let Some(option) = option.filter(|option| option.name == "where" && value.is_empty()) {
+            let description =
+                "Type a condition, such as plan=basic or age>=40, and the rows that satisfy it are fitted.";
+            self.matches = vec![
+                Entry::new("where COLUMN=VALUE", description, None),
+                Entry::from_option(option, Some("default")),
+            ];
+        } else if let Some(option) = option {
             self.matches
                 .extend(suggest_values(option, value).map(|value| Entry::from_option(option, Some(value))));
         } else if first_word == "lesson" {

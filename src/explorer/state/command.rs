@@ -15,6 +15,8 @@ pub const DATA_FILE_NAME: &str = "edited.csv";
 pub const START_FILE_NAME: &str = "start.json";
 /// A start with more parameters than this goes in a file instead of on the command line.
 const MAX_INLINE_START_BYTES: usize = 2000;
+/// Linux's limit for one argument.
+const MAX_ARGUMENT_BYTES: usize = 128 * 1024;
 
 pub struct FitCommand {
     /// Quoted for a POSIX shell.
@@ -65,6 +67,11 @@ pub fn build_command(controller: &RunController) -> FitCommand {
         None => options,
     };
     let arguments = quote_arguments(&source, &options);
+    if options.0.iter().any(|(name, value)| {
+        name == "within" && value.as_ref().is_some_and(|value| value.len() > MAX_ARGUMENT_BYTES)
+    }) {
+        caveat = Some("The outer model is too large for a command line: after Z, write it with w, and give --within GROUP:FILE.".to_owned());
+    }
     FitCommand { text: format!("emscope fit {arguments}"), caveat }
 }
 

@@ -17,7 +17,7 @@ use crate::error::{Result, UsageError};
 use crate::family::{Scale, Shape};
 use crate::figure::{PlotData, Subject};
 use crate::mixture::{GroupSpec, MAX_COMPONENTS, MixtureParameters, Model, ProductFamily};
-use crate::numeric::SeededRng;
+use crate::numeric::{SeededRng, map_parallel};
 use crate::plan::UnfittedColumn;
 use crate::search::{Criterion, Init, Initializer, Start};
 use crate::text::escape_controls;
@@ -64,17 +64,28 @@ impl LoadedDataset {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let settings = Settings { conditions: Vec::new(), within: Vec::new(), ..request.settings.clone() };
         let analysis = Analysis::new(table, &settings)?;
+        let (plot_data, (colorings, initializer)) = rayon::join(
+            || PlotData::new(table, &analysis.dataset, analysis.solver.family()),
+            || {
+                (
+                    map_parallel(analysis.list_unfitted_columns(), |column| {
+                        UnfittedColumn::to_categories(&column)
+                    }),
+                    Initializer::new(&analysis.solver),
+                )
+            },
+        );
         Ok(Self {
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             request,
             source_table: source_table.clone(),
-            plot_data: PlotData::new(table, &analysis.dataset, analysis.solver.family()),
+            plot_data,
             template: analysis
                 .create_model(&analysis.solver, MixtureParameters::clone(&analysis.solver.data.overall)),
-            initializer: Initializer::new(&analysis.solver),
+            initializer,
             start: analysis.convert_start()?,
             family_origin: None,
-            colorings: analysis.list_unfitted_columns().iter().map(UnfittedColumn::to_categories).collect(),
+            colorings,
             analysis,
         })
     }
@@ -306,6 +317,18 @@ impl LoadedDataset {
             _ => name.clone(),
         };
         names.iter().map(format_name).collect::<Vec<_>>().join(",")
+    }
+
+    /// On a wide table of the user's, the two columns in which the components of `mixture` differ most. The principal
+    /// components, which are the default, can hide the groups.
+    pub fn find_separating_axes(&self, mixture: &MixtureParameters) -> Option<[usize; 2]> {
+        let applies = self.is_wide_table()
+            && self.plot_data.usual_axes().is_some()
+            && self.template.response().is_none()
+            && mixture.k() > 1;
+        let entries = applies.then(|| self.template.with_parameters(mixture.clone()).rank_entries())?;
+        let mut columns = entries.into_iter().filter(|&entry| entry < self.plot_data.sample.column_count);
+        Some([columns.next()?, columns.next()?])
     }
 
     /// For a family of probabilities, the entry of the mean whose overall probability is nearest to one half.

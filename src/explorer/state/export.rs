@@ -145,6 +145,7 @@ impl ExportSource {
             fit.model = fit.model.with_clusters(self.model.clusters().map_or_else(singletons, <[_]>::to_vec));
             (fit.agreement, fit.stability) = (compare_with_truth(&self.dataset, &fit.model), None);
         }
+        fit.description = self.dataset.analysis.describe_components(&fit.model);
         Ok(fit.to_json())
     }
 

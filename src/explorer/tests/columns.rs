@@ -92,7 +92,6 @@ fn a_column_is_plotted_against_another_or_colours_the_rows() {
 fn brackets_select_whole_groups() {
     let mut driver = Driver::open("@faithful -k 4");
     driver.press("f j j").assert_shows("1a").press("C ] ]");
-    let model = driver.controller().displayed_model().unwrap();
     assert_eq!(driver.controller().get_selected_group(), Some(1));
     assert_eq!(driver.press("]").controller().display.selected_component, None);
 }

@@ -10,6 +10,7 @@ use super::driver::{Driver, parse_request};
 use super::reproduce::run_fit;
 use crate::explorer::app::Opening;
 use crate::explorer::state::command::build_command;
+use crate::explorer::terminal::Key;
 
 fn write_file(contents: impl AsRef<[u8]>) -> NamedTempFile {
     let mut file = NamedTempFile::new().unwrap();
@@ -171,4 +172,19 @@ fn a_followed_file_waits_for_matching_rows_and_survives_filter_changes() {
     driver.run_command("where x>99").press("esc").run_command("where x>12").assert_shows("4 of 8 rows");
     file.write_all(b"11.5\n19.5\n").unwrap();
     wait_until_shown(&mut driver, "5 of 10 rows");
+}
+
+#[test]
+fn a_change_during_another_is_refused_and_undo_cancels_the_first() {
+    let file = write_nested_groups();
+    let mut driver = Driver::open_file(&file, "-k 2");
+    for condition in ["plan=basic", "region=north"] {
+        driver.app.handle_key(Key::Char('/'));
+        driver.app.handle_paste(condition);
+        driver.app.handle_key(Key::Enter);
+    }
+    assert!(driver.read_screen().contains("still being prepared"));
+    driver.app.handle_key(Key::Escape);
+    driver.app.handle_key(Key::Char('u'));
+    assert_eq!(driver.wait_until_idle().controller().dataset.table().rows(), 240);
 }

@@ -73,14 +73,6 @@ fn draw_agreement(agreement: &Agreement, model: &Model, area: &mut Rect, surface
     draw_rule(take_bottom(area, 1), vec![title], surface);
 }
 
-/// Selects the next or previous group, passing over the other components of a merged one.
-fn cycle_group(step: isize, controller: &mut RunController) {
-    let group = controller.get_selected_group();
-    while controller.get_selected_group() == group {
-        controller.handle_view_action(ViewAction::CycleComponent(step.signum()));
-    }
-}
-
 impl RowsView {
     fn build_query(&self, controller: &RunController) -> RowQuery {
         let has_column = |sort: &RowSort| match &sort.column {
@@ -208,7 +200,7 @@ impl View for RowsView {
             ViewAction::SelectItem(index) if index < columns.len() => {
                 self.cycle_sort(columns.swap_remove(index))
             }
-            ViewAction::CycleComponent(step) => cycle_group(step, controller),
+            ViewAction::CycleComponent(step) => controller.cycle_selected_group(step),
             _ => return Response::Ignored,
         }
         Response::Handled

@@ -9,7 +9,7 @@ use crate::explorer::action::ViewAction;
 use crate::explorer::state::controller::RunController;
 use crate::explorer::state::list::find_visible_range;
 use crate::explorer::state::tasks::groups::GroupSummary;
-use crate::figure::ColorRole;
+use crate::figure::{ColorRole, select_cluster_color};
 use crate::mixture::Model;
 use crate::report::sentences::{Clause, format_sentence};
 use crate::text::{format_count, format_percent, shorten_label};
@@ -20,20 +20,16 @@ const MIN_HANGING_WIDTH: u16 = 40;
 const SENTENCE_FORMS: [(usize, usize); 6] =
     [(usize::MAX, usize::MAX), (3, 2), (3, 1), (3, 0), (2, 0), (1, 0)];
 
-pub fn get_group_color(model: &Model, group: usize) -> ColorRole {
-    if group < model.count_clusters() { ColorRole::Series(group) } else { ColorRole::Muted }
-}
-
 /// The number, any name and the weight of each group, padded to one width.
 pub fn build_labels(model: &Model, selected_group: Option<usize>, surface: &Surface) -> Vec<Line<'static>> {
     let build_tag = |(group, name): (usize, String)| {
-        surface.tag(name, get_group_color(model, group), selected_group == Some(group))
+        surface.tag(name, select_cluster_color(model, group), selected_group == Some(group))
     };
     let tags: Vec<Span> = model.list_cluster_names().into_iter().enumerate().map(build_tag).collect();
     let tag_width = tags.iter().map(Span::width).max().unwrap_or(0);
     let build_label = |(group, (tag, weight)): (usize, (Span<'static>, f64))| {
         let text = format!("{:>1$} ", format_percent(weight), tag_width - tag.width() + 5);
-        Line::from(vec![tag, surface.span(text, get_group_color(model, group))])
+        Line::from(vec![tag, surface.span(text, select_cluster_color(model, group))])
     };
     tags.into_iter().zip(model.list_cluster_weights()).enumerate().map(build_label).collect()
 }

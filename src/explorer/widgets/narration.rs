@@ -23,6 +23,11 @@ pub struct RunWarning {
 
 pub fn find_warning(controller: &RunController) -> Option<RunWarning> {
     let frame = controller.player.current_frame().filter(|frame| frame.stop.is_some())?;
+    // The smoothed criterion chose its components for what they are apart from their narrowness, so those are only noted.
+    let winner = controller.get_displayed_outcome().and_then(|outcome| outcome.result.candidates.first());
+    if winner.is_some_and(|winner| winner.smoothed.is_some()) {
+        return None;
+    }
     let diagnostic =
         frame.diagnostics.iter().find_map(|&diagnostic| describe_diagnostic(controller, diagnostic));
     let remedy = match controller.best_objective().map(|best| best - frame.run.objective()) {

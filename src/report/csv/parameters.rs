@@ -47,6 +47,9 @@ pub fn write_parameters(fit: &Fit, writer: &mut dyn Write) -> io::Result<()> {
             };
         write_row("weight", Default::default(), weight, uncertainty.map(|uncertainty| uncertainty.weight));
         let Some(component) = model.components().get(index) else { continue };
+        if model.clusters().is_some() {
+            write_row("group", Default::default(), (model.find_cluster(index) + 1) as f64, None);
+        }
         for (position, parameter) in model.product.list_parameters(&parameters, index).into_iter().enumerate()
         {
             let name = match parameter.entry.map(|entry| model.product.get_scale(entry)) {
@@ -66,7 +69,10 @@ pub fn write_parameters(fit: &Fit, writer: &mut dyn Write) -> io::Result<()> {
             for (i, j) in entries.clone().flat_map(|i| (i + 1..entries.end).map(move |j| (i, j))) {
                 let estimate =
                     if is_informed(i) && is_informed(j) { component.covariance(i, j) } else { f64::NAN };
-                write_row("covariance", [i, j].map(|entry| model.get_entry_name(entry)), estimate, None);
+                let is_logarithmic =
+                    [i, j].iter().any(|&entry| model.product.get_scale(entry) == Scale::Logarithmic);
+                let name = if is_logarithmic { "covariance_of_log" } else { "covariance" };
+                write_row(name, [i, j].map(|entry| model.get_entry_name(entry)), estimate, None);
             }
         }
         if let Some(gating) = model.product.gating.as_ref().filter(|_| index > 0) {

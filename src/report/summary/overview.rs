@@ -6,7 +6,7 @@ use crate::mixture::Model;
 use crate::report::sentences::{
     MAX_LEVEL_WIDTH, MIN_ASSOCIATION, find_positive_level, format_sentence, list_group_clauses,
 };
-use crate::text::{Precision, format_count, format_percent, shorten_label};
+use crate::text::{Precision, format_count, format_percent, truncate_text};
 
 /// How much of each list a report has room for.
 #[derive(Clone, Copy)]
@@ -94,7 +94,7 @@ pub fn write_columns(page: &mut Page, model: &Model, description: &Description, 
             }
             association.iter_mut().filter(|_| has_heading).for_each(String::clear);
             let name = match column.levels.get(level) {
-                Some(level) if has_heading => format!("  {}", shorten_label(level, MAX_LEVEL_WIDTH)),
+                Some(level) if has_heading => format!("  {}", truncate_text(level, MAX_LEVEL_WIDTH)),
                 Some(level) => Model::format_level(&column.name, level),
                 None => column.name.clone(),
             };

@@ -45,7 +45,13 @@ impl RunController {
         let origin = self.dataset.comparison_dataset();
         let is_chosen = self.awaits_selection
             || self.config.search_outcome().is_some_and(|outcome| outcome.options == origin.base_options());
-        if is_chosen { origin.base_options() } else { self.dataset.build_model_options(&self.config.model) }
+        let options = if is_chosen {
+            origin.base_options()
+        } else {
+            self.dataset.build_model_options(&self.config.model)
+        };
+        // Other rows have other groups.
+        options.without(&["names"])
     }
 
     fn build_group_options(&self) -> Result<OptionList> {

@@ -35,7 +35,7 @@ impl RunController {
             let verb = if step > 0 { "Merged" } else { "Unmerged" };
             format!("{verb} groups {first} and {second}, which overlap by {:.2}", merge.overlap)
         };
-        self.notify(format!("{change}: {}.", format_count(merges.len() + 1 - merge_count, "cluster")));
+        self.notify(format!("{change}: {}.", format_count(merges.len() + 1 - merge_count, "group")));
         self.config.merging = Some(Merging { merge_count, is_edited: true, ..merging });
     }
 

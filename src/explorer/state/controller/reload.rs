@@ -29,7 +29,7 @@ impl RunController {
             && value.is_some()
             && COLUMN_OPTIONS.contains(&name)
         {
-            origin.base_options()
+            origin.base_options().without(&["names"])
         } else {
             self.dataset.build_model_options(&self.config.model)
         };
@@ -57,7 +57,7 @@ impl RunController {
         };
         options = options.without(conflicts);
         if SCHEMA_OPTIONS.contains(&name) {
-            options = options.without(&["covariance", "fix"]);
+            options = options.without(&["covariance", "fix", "names"]);
         }
         // `fit` refuses the logarithm of a column that it does not fit.
         if let (Some(logged), Some(columns)) = (options.get("log"), value.filter(|_| name == "columns")) {

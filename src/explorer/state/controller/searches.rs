@@ -108,9 +108,10 @@ impl RunController {
         }
         let criterion = capitalize_label(outcome.analysis.space.criterion);
         let models = format_count(outcome.result.candidates.len(), "model");
-        let choice = if self.dataset.selects_component_count() {
+        let origin = self.dataset.comparison_dataset();
+        let choice = if origin.selects_component_count() {
             format_count(outcome.result.run.k(), "component")
-        } else if self.dataset.settings().auto_family {
+        } else if origin.settings().auto_family {
             "the family".to_owned()
         } else {
             "the covariance type".to_owned()
@@ -195,6 +196,12 @@ impl RunController {
         };
         let origin = fit.outcome.filter(is_current).map_or(StartOrigin::PreviousFit, StartOrigin::Search);
         let mixture = dataset.sort_components(model, &dataset.adapt_mixture(&fit.mixture));
+        if matches!(origin, StartOrigin::Search(_))
+            && !fit.is_requested
+            && self.display.axes == dataset.plot_data.usual_axes()
+        {
+            self.display.axes = dataset.find_separating_axes(&mixture).or(self.display.axes);
+        }
         self.config.set_explicit_start(origin, mixture);
         self.restart_run();
     }

@@ -6,9 +6,8 @@ use crate::explorer::state::tasks::columns::{
     ColumnStatistics, MAX_BIN_COUNT, TableStatistics, ValueSummary,
 };
 use crate::explorer::state::tasks::groups::GroupSummary;
-use crate::explorer::widgets::groups::get_group_color;
 use crate::explorer::widgets::surface::Surface;
-use crate::figure::{ColorRole, sparkline};
+use crate::figure::{ColorRole, select_cluster_color, sparkline};
 
 /// Full-height bars would touch the row above.
 const MAX_BAR_HEIGHT: f64 = 0.75;
@@ -59,6 +58,6 @@ impl<'a> Distribution<'a> {
     fn select_color(&self, weights: &[f64], group: Option<usize>) -> ColorRole {
         let Some(summary) = self.summary else { return ColorRole::Muted };
         let largest = (0..weights.len()).max_by(|&left, &right| weights[left].total_cmp(&weights[right]));
-        get_group_color(&summary.model, group.or(largest).unwrap_or(0))
+        select_cluster_color(&summary.model, group.or(largest).unwrap_or(0))
     }
 }

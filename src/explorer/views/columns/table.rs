@@ -72,7 +72,7 @@ impl ColumnTable<'_> {
         let scale = if area.width >= WIDE_VIEW_WIDTH { 2 } else { 1 };
         let visible_columns = &self.columns[visible.clone()];
         let log_columns = self.controller.dataset.list_log_columns();
-        let selected_group = self.summary.and_then(|summary| self.controller.get_selected_group());
+        let selected_group = self.summary.and(self.controller.get_selected_group());
         let header =
             ["assoc", "distribution", "values", "miss", "fitted"].map(|name| Line::from(surface.muted(name)));
         let build_row = |column: &&ColumnPlan| {
@@ -121,7 +121,12 @@ impl ColumnTable<'_> {
             surface.draw_line(name_area, row + 1, highlight_if(name, index == self.cursor));
         }
         for (index, width) in widths.into_iter().enumerate() {
-            // A truncated number would be another number.
+            // A truncated number would be another number, but the role's first word is enough.
+            let width = if index == 4 {
+                width.min(usize::from(area.width).saturating_sub(gap).max(3))
+            } else {
+                width
+            };
             if gap + width > usize::from(area.width) {
                 break;
             }
