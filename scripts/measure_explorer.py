@@ -15,14 +15,14 @@ from pathlib import Path
 
 from terminal import Terminal
 
-VIEWS = dict(zip("1234567890", ["Fit", "Starts", "Basins", "Bound", "Choose K", "Rows", "Math", "Race", "Grid", "Data"]))
+VIEWS = dict(zip("C1234567890", ["Columns", "Fit", "Starts", "Basins", "Bound", "Choose K", "Rows", "Math", "Race", "Grid", "Data"]))
 ENDLESS = ["--covariance", "full", "--init", "random", "--tol", 0, "--max-iter", 10_000_000]
 STATUS, CAPTION, FOOTER = -2, -3, -1
 
 parser = argparse.ArgumentParser(usage=__doc__)
 parser.add_argument("emscope", nargs="?", default="target/release/emscope")
 parser.add_argument("--through", type=shlex.split, default=[])
-parser.add_argument("--keys", type=int, default=300, help="keys to time in each view")
+parser.add_argument("--keys", type=int, default=1000, help="keys to time in each view")
 options = parser.parse_args()
 
 
@@ -46,7 +46,7 @@ def key_waits(terminal, count):
     """The milliseconds from a key to the end of its frame. `m` changes one line, so the frame is the view's own."""
     waits = []
     for press in range(count + count % 2):
-        terminal.watch(random.uniform(0.01, 0.05))
+        terminal.watch(random.uniform(0.005, 0.025))
         terminal.press("m")
         waits.append(1000 * terminal.until("mouse is off" if press % 2 else "mouse is on", CAPTION))
     return sorted(waits)

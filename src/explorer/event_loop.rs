@@ -10,7 +10,7 @@ use super::app::{App, Effect};
 use super::graphics::Compositor;
 use super::terminal::{Event, Screen};
 
-/// How long the response to input waits for a running job, so that a quick step is drawn once and not twice.
+/// How long the response to input waits for the job that it started, so that a quick step is drawn once and not twice.
 const INPUT_DEBOUNCE: Duration = Duration::from_millis(8);
 /// The same while a lesson replays its earlier steps, which should not flash by.
 const REPLAY_DEBOUNCE: Duration = Duration::from_millis(400);
@@ -32,11 +32,20 @@ pub struct EventLoop {
     needs_redraw: bool,
     /// The time of the oldest input that no frame has responded to.
     input_time: Option<Instant>,
+    /// Whether a job was running before that input. Its result is then no part of the response.
+    was_busy: bool,
 }
 
 impl EventLoop {
     pub fn new(screen: Screen, events: Receiver<Event>, compositor: Compositor) -> Self {
-        Self { screen, events, compositor, needs_redraw: true, input_time: Some(Instant::now()) }
+        Self {
+            screen,
+            events,
+            compositor,
+            needs_redraw: true,
+            input_time: Some(Instant::now()),
+            was_busy: false,
+        }
     }
 
     /// Leaves the alternate screen on return.
@@ -72,6 +81,9 @@ impl EventLoop {
                 .for_each(|_| self.compositor.acknowledge_frame(Instant::now()));
             let may_have_images =
                 events.iter().any(|event| matches!(event, Event::ImagesReady | Event::FrameAcknowledged));
+            if self.input_time.is_none() {
+                self.was_busy = app.is_busy();
+            }
             for event in events {
                 if let Some(reason) = self.handle_event(event, app)? {
                     return Ok(reason);
@@ -91,7 +103,11 @@ impl EventLoop {
 
     fn compute_frame_time(&self, app: &mut App) -> Instant {
         let earliest = self.compositor.pacer.next_frame_time(self.input_time.is_some(), Instant::now());
-        let debounce = if app.is_replaying_lesson() { REPLAY_DEBOUNCE } else { INPUT_DEBOUNCE };
+        let debounce = match (app.is_replaying_lesson(), self.was_busy) {
+            (true, _) => REPLAY_DEBOUNCE,
+            (false, true) => Duration::ZERO,
+            (false, false) => INPUT_DEBOUNCE,
+        };
         self.input_time
             .filter(|_| app.is_busy())
             .map_or(earliest, |input_time| earliest.max(input_time + debounce))

@@ -15,6 +15,8 @@ const MAX_FRAME_DURATION: Duration = Duration::from_millis(600);
 /// A viewer needs time to take in the start and the result.
 const FIRST_FRAME_DURATION: Duration = Duration::from_millis(1200);
 const LAST_FRAME_DURATION: Duration = Duration::from_millis(2500);
+/// EM moves most in its first iterations, so each frame lasts this fraction of the one before, down to the common duration.
+const DURATION_DECAY: f64 = 0.88;
 /// Limits the frames in memory on a machine with many cores.
 const MAX_BATCH_SIZE: usize = 16;
 const PROGRESS_BAR_WIDTH: usize = 20;
@@ -44,8 +46,9 @@ impl Animation {
     pub(super) fn get_duration(&self, index: usize) -> Duration {
         match index {
             _ if index + 1 == self.frame_count => LAST_FRAME_DURATION,
-            0 => FIRST_FRAME_DURATION,
-            _ => (TARGET_DURATION / self.frame_count as u32).clamp(MIN_FRAME_DURATION, MAX_FRAME_DURATION),
+            _ => (TARGET_DURATION / self.frame_count as u32)
+                .clamp(MIN_FRAME_DURATION, MAX_FRAME_DURATION)
+                .max(FIRST_FRAME_DURATION.mul_f64(DURATION_DECAY.powi(index as i32))),
         }
     }
 
@@ -61,5 +64,18 @@ impl Animation {
             ));
             watch.check().map(|()| first..self.frame_count.min(first + batch_size))
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_iterations_last_longest() {
+        let animation = Animation::new(150, |_| Ok(Figure::new("", Vec::new())));
+        let durations = Vec::from_iter((0..149).map(|index| animation.get_duration(index)));
+        assert!(durations.is_sorted_by(|earlier, later| earlier >= later));
+        assert!(durations[5] > Duration::from_millis(600) && durations[50] == MIN_FRAME_DURATION);
     }
 }

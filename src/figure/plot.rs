@@ -121,6 +121,8 @@ impl Plot {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Figure {
     pub title: String,
+    /// A line under the title. It may be empty.
+    pub caption: String,
     pub plots: Vec<Plot>,
     /// Small plots with a named row for each group and a legend each, which a file draws under `plots`.
     pub breakdowns: Vec<Plot>,
@@ -138,6 +140,7 @@ impl Figure {
     pub fn new(title: impl Into<String>, plots: Vec<Plot>) -> Self {
         Self {
             title: title.into(),
+            caption: String::new(),
             plots,
             breakdowns: Vec::new(),
             legend: Vec::new(),

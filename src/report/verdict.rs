@@ -61,7 +61,7 @@ fn format_separated(
         let lists: Vec<String> = overlapping.iter().map(format_set).collect();
         format!("No gap is evident between groups {}.", lists.join(", or between "))
     } else {
-        format!("Within a set, the groups overlap.")
+        "Within a set, the groups overlap.".to_owned()
     };
     format!(
         "Separated in part: gaps in the density divide {subject} into {} sets. {detail}",

@@ -15,6 +15,8 @@ const DEFAULT_SIZE: [f64; 2] = [720.0, 480.0];
 const PAGE_MARGIN: f64 = 14.0;
 const TITLE_FONT_SIZE: f64 = 14.0;
 const TITLE_HEIGHT: f64 = 24.0;
+const CAPTION_FONT_SIZE: f64 = 11.5;
+const CAPTION_HEIGHT: f64 = 19.0;
 /// The height that each row of a default page has at least, if its plots can be stretched.
 const MIN_ROW_HEIGHT: f64 = 190.0;
 /// The height of one bar of a breakdown, and that of its heading, axis and gap together.
@@ -75,6 +77,11 @@ impl Figure {
             let title = ShapedText::fit_width(&self.title, TITLE_FONT_SIZE, width);
             drawing.add_text(title, [PAGE_MARGIN, top + 6.0], Align::Left, drawing.scheme.foreground);
             top += TITLE_HEIGHT;
+        }
+        if !self.caption.is_empty() {
+            let caption = ShapedText::fit_width(&self.caption, CAPTION_FONT_SIZE, width);
+            drawing.add_text(caption, [PAGE_MARGIN, top + 2.0], Align::Left, drawing.scheme.foreground);
+            top += CAPTION_HEIGHT;
         }
         let items = match &self.plots[..] {
             [plot] if self.legend.is_empty() => &plot.legend,

@@ -3,7 +3,7 @@
 use super::history::name_objective;
 use super::plot_data::PlotData;
 use super::plot_options::PlotOptions;
-use crate::em::{Assignment, Run};
+use crate::em::{Assignment, Run, Stop};
 use crate::error::Result;
 use crate::figure::{Animation, ColorRole, Figure};
 use crate::mixture::Model;
@@ -67,6 +67,29 @@ impl ReplayFrame {
             (iteration, false, _) => format!("iteration {iteration}"),
         }
     }
+
+    /// What has just happened, for a viewer who has not read about EM.
+    pub fn build_caption(&self, has_half_steps: bool) -> String {
+        let gain = self.previous.as_ref().map(|previous| self.run.objective() - previous.objective());
+        match (gain, self.run.stop()) {
+            (Some(_), Some(Stop::Converged)) if self.is_after_e_step => {
+                "Converged: another iteration would change almost nothing. Another start may end elsewhere."
+                    .to_owned()
+            }
+            _ if has_half_steps && self.is_after_e_step => {
+                "E-step: each row is divided among the components, by how likely each makes it.".to_owned()
+            }
+            (None, _) => "The start: a guess, which each iteration improves.".to_owned(),
+            (Some(gain), _) => {
+                let action = if has_half_steps {
+                    "M-step: each component is fitted to its part of the rows"
+                } else {
+                    "The rows are divided (E-step), and each component is fitted to its part (M-step)"
+                };
+                format!("{action}. Gain: {gain:.3}")
+            }
+        }
+    }
 }
 
 impl PlotData {
@@ -94,7 +117,7 @@ impl PlotData {
             }
             let position = frames[index].describe_position(has_half_steps);
             let title = format!("{}: {position}, {} {:.2}", self.name, name_objective(run), run.objective());
-            Ok(Figure { title, ..figure })
+            Ok(Figure { title, caption: frames[index].build_caption(has_half_steps), ..figure })
         })
     }
 }

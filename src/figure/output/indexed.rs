@@ -94,9 +94,13 @@ pub fn quantize(image: &RgbaImage, max_colors: usize) -> IndexedImage {
     }
     let to_index =
         |pixel: &[u8; 4]| if pixel[3] == 0 { TRANSPARENT_INDEX } else { index_by_key[compute_key(pixel)] };
+    let mut indices = Vec::with_capacity(pixels.len());
+    for run in pixels.chunk_by(|a, b| a == b) {
+        indices.resize(indices.len() + run.len(), to_index(&run[0]));
+    }
     IndexedImage {
         width: image.width() as usize,
         palette: clusters.iter().map(Cluster::compute_color).collect(),
-        indices: pixels.iter().map(to_index).collect(),
+        indices,
     }
 }
