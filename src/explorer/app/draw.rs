@@ -133,10 +133,7 @@ fn list_drill_down_hints(views: &ViewManager) -> Vec<KeyHint> {
         (is_selected && is_in_rows, Action::View(ViewAction::CycleComponent(1)), "next"),
         (controller.dataset.request.options.has_filters(), Action::RemoveFilter, "back"),
     ];
-    hints
-        .into_iter()
-        .filter_map(|(is_shown, action, label)| is_shown.then(|| build_key_hint(action, label)))
-        .collect()
+    hints.into_iter().filter(|hint| hint.0).map(|(_, action, label)| build_key_hint(action, label)).collect()
 }
 
 /// On a small screen, a lesson's panel takes the title's row.

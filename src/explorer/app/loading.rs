@@ -50,7 +50,7 @@ impl App {
     pub(super) fn check_not_loading(&self) -> Result<()> {
         if self.is_loading() {
             let error = UsageError::invalid_request("the last change is still being prepared");
-            return Err(error.with_remedy("repeat this one when it is shown").into());
+            return Err(error.with_remedy("repeat this one when it is shown"));
         }
         Ok(())
     }
