@@ -54,6 +54,7 @@ pub enum RunAction {
     Restart,
     ChangeComponentCount(isize),
     OpenBestFit,
+    FindTwins,
     CycleInit,
     CycleAlgorithm,
     CycleCovarianceType,

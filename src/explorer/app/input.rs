@@ -2,7 +2,7 @@
 
 use super::{App, Effect};
 use crate::error::Result;
-use crate::explorer::action::{Action, ClickTarget, DialogId, PlaybackAction, ViewId};
+use crate::explorer::action::{Action, ClickTarget, DialogId, PlaybackAction, RunAction, ViewId};
 use crate::explorer::dialogs::{
     DialogResult, ExportDialog, OpenDialog, PaletteDialog, PromptDialog, PromptId, TextDialog,
 };
@@ -173,7 +173,12 @@ impl App {
             }
             (_, None) => {}
             (Action::Playback(action), Some(views)) => views.controller.handle_playback(action),
-            (Action::Run(action), Some(views)) => views.controller.handle_run_action(action),
+            (Action::Run(action), Some(views)) => {
+                views.controller.handle_run_action(action);
+                if action == RunAction::FindTwins && views.controller.is_finding_twins() {
+                    views.active = ViewId::Grid;
+                }
+            }
             (Action::View(action), Some(views)) => {
                 if let Some(Prompt { title, help }) = views.handle_action(action) {
                     self.dialog = Some(Box::new(PromptDialog::new(PromptId::View, title, help, "")));

@@ -1,7 +1,6 @@
 //! The local optima of one model, under names and colors that Starts, Basins and Grid share.
 //!
-//! A name never changes once its survey has ended. The optima of a survey in progress take the next free
-//! letters, from the best.
+//! The letters follow the ranking, so a better optimum that is found later moves the others down the alphabet.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -22,7 +21,7 @@ pub struct CatalogEntry {
     pub optimum: Optimum,
     /// Whether it stands for a continuum of parameters with one objective, which are then not identifiable.
     pub is_ridge: bool,
-    /// Determines the letter and the color.
+    /// The rank in the catalog, which determines the letter and the color.
     pub name_index: usize,
 }
 
@@ -33,8 +32,6 @@ struct Catalog {
     /// The index into `entries` of each end.
     entry_indices: Vec<usize>,
     entries: Vec<CatalogEntry>,
-    /// How many of the first entries have their final names.
-    named_count: usize,
 }
 
 /// Clones share one catalog. An entry's index never changes.
@@ -59,10 +56,7 @@ impl CatalogEntry {
 
 /// Sorts `indices` from the best optimum: non-degenerate first, then by descending objective.
 pub fn sort_by_rank(indices: &mut [usize], entries: &[CatalogEntry]) {
-    indices.sort_by(|&left, &right| {
-        let [left, right] = [left, right].map(|index| &entries[index].optimum);
-        right.beats(left).cmp(&left.beats(right))
-    });
+    indices.sort_by_key(|&index| entries[index].name_index);
 }
 
 impl SharedCatalog {
@@ -75,10 +69,13 @@ impl SharedCatalog {
         self.lock().entries.clone()
     }
 
-    /// Makes the current names final.
-    pub fn begin_survey(&self) {
-        let mut catalog = self.lock();
-        catalog.named_count = catalog.entries.len();
+    /// Gives copies of entries, each with its index, their current names. Does nothing while a job has the lock,
+    /// since that job's progress causes another call.
+    pub fn refresh_names<'a>(&self, copies: impl IntoIterator<Item = (usize, &'a mut CatalogEntry)>) {
+        let Ok(catalog) = self.0.try_lock() else { return };
+        for (index, copy) in copies {
+            copy.name_index = catalog.entries.get(index).map_or(copy.name_index, |entry| entry.name_index);
+        }
     }
 
     /// Records the end of a run, and returns the index of its entry.
@@ -89,6 +86,7 @@ impl SharedCatalog {
         if let Some(&index) = catalog.entry_indices.get(end_index) {
             if optimum.objective > catalog.entries[index].optimum.objective {
                 catalog.entries[index].optimum = optimum;
+                catalog.assign_names();
             }
             return Ok(index);
         }
@@ -109,9 +107,16 @@ impl SharedCatalog {
 impl Catalog {
     fn push_entry(&mut self, optimum: Optimum) {
         self.entries.push(CatalogEntry { optimum, is_ridge: false, name_index: 0 });
-        let mut unnamed: Vec<usize> = (self.named_count..self.entries.len()).collect();
-        sort_by_rank(&mut unnamed, &self.entries);
-        for (name_index, index) in (self.named_count..).zip(unnamed) {
+        self.assign_names();
+    }
+
+    fn assign_names(&mut self) {
+        let mut ranking: Vec<usize> = (0..self.entries.len()).collect();
+        ranking.sort_by(|&left, &right| {
+            let [left, right] = [left, right].map(|index| &self.entries[index].optimum);
+            right.beats(left).cmp(&left.beats(right))
+        });
+        for (name_index, index) in ranking.into_iter().enumerate() {
             self.entries[index].name_index = name_index;
         }
     }

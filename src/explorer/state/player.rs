@@ -69,8 +69,12 @@ pub struct Player {
     is_stale: bool,
     /// The iteration to stop at while paused.
     target_iteration: usize,
-    /// Playback continues past convergence up to this iteration.
+    /// The last iteration of the runs that are stepped in lockstep with this one, or 0 if there are none.
     min_final_iteration: usize,
+    /// The iteration that those runs have reached after this one ended, or else 0.
+    lockstep_iteration: usize,
+    /// Advances `lockstep_iteration` during playback.
+    lockstep_job: Option<Job<usize>>,
     is_playing: bool,
     is_fast_forwarding: bool,
     speed_index: usize,
@@ -89,6 +93,8 @@ impl Player {
             is_stale: true,
             target_iteration: 0,
             min_final_iteration: 0,
+            lockstep_iteration: 0,
+            lockstep_job: None,
             is_playing,
             is_fast_forwarding: false,
             speed_index: DEFAULT_SPEED_INDEX,
@@ -122,8 +128,12 @@ impl Player {
 
     /// Whether playback has no further to go.
     pub fn has_finished(&self) -> bool {
-        self.current_frame()
-            .is_some_and(|frame| frame.stop.is_some() && frame.run.iteration() >= self.min_final_iteration)
+        self.stop_reason().is_some() && self.get_lockstep_iteration() >= self.min_final_iteration
+    }
+
+    /// The displayed iteration, which goes on for the runs in lockstep after this one has ended.
+    pub fn get_lockstep_iteration(&self) -> usize {
+        self.frame_id().map_or(0, |frame_id| frame_id.iteration.max(self.lockstep_iteration))
     }
 
     pub fn is_playing(&self) -> bool {
@@ -131,7 +141,7 @@ impl Player {
     }
 
     pub fn is_busy(&self) -> bool {
-        self.job.is_some()
+        self.job.is_some() || self.lockstep_job.is_some()
     }
 
     /// The parameters on screen, which may be part of the way through an M-step.
@@ -158,6 +168,7 @@ impl Player {
     /// Replaces the run. `create_frame` runs in a job.
     pub fn restart(&mut self, create_frame: impl FnOnce(&Watch) -> Result<Frame> + Send + 'static) {
         (self.is_stale, self.target_iteration, self.phase, self.error) = (true, 0, Phase::AfterMStep, None);
+        (self.lockstep_iteration, self.lockstep_job) = (0, None);
         self.run_id += 1;
         self.job = Some(self.jobs.spawn(move |context| create_frame(&context.watch)));
     }
@@ -178,6 +189,7 @@ impl Player {
     pub fn restore_snapshot(&mut self, snapshot: PlayerSnapshot) {
         (self.frames, self.phase, self.is_playing) = (snapshot.frames, snapshot.phase, snapshot.is_playing);
         (self.is_stale, self.error) = (false, None);
+        (self.lockstep_iteration, self.lockstep_job) = (0, None);
         self.run_id += 1;
         self.cancel_steps();
     }
@@ -198,15 +210,19 @@ impl Player {
     }
 
     pub fn set_min_final_iteration(&mut self, iteration: usize) {
-        if std::mem::replace(&mut self.min_final_iteration, iteration) > iteration && self.is_playing {
+        if std::mem::replace(&mut self.min_final_iteration, iteration) > iteration
+            && (self.lockstep_iteration > 0 || self.lockstep_job.is_some())
+        {
+            self.lockstep_iteration = 0;
             self.cancel_steps();
         }
     }
 
     /// Cancels the steps in progress, and stays at the displayed iteration.
     fn cancel_steps(&mut self) {
-        if let Some(frame_id) = self.frame_id() {
-            (self.job, self.target_iteration) = (None, frame_id.iteration);
+        if self.current_frame().is_some() {
+            (self.job, self.lockstep_job, self.target_iteration) =
+                (None, None, self.get_lockstep_iteration());
         }
     }
 
@@ -225,6 +241,7 @@ impl Player {
         self.phase = Phase::AfterMStep;
         if iteration_count < 0 && !self.is_stale {
             self.job = None;
+            self.lockstep_iteration = 0;
             self.frames.retain(|frame| frame.run.iteration() <= self.target_iteration);
         }
     }
@@ -253,23 +270,50 @@ impl Player {
             None => {}
         }
         self.job.take_if(|job| !job.is_pending());
+        if let Some(Ok(iteration)) = self.lockstep_job.as_ref().and_then(Job::take_result) {
+            self.lockstep_iteration = iteration;
+        }
+        self.lockstep_job.take_if(|job| !job.is_pending());
         let Some(frame) = self.current_frame().filter(|_| !self.is_busy() && self.error.is_none()).cloned()
         else {
             return;
         };
-        let iteration = frame.run.iteration();
-        if is_exhausted(&frame.run) {
+        let (iteration, is_in_lockstep) = (frame.run.iteration(), self.min_final_iteration > 0);
+        if is_in_lockstep && frame.stop.is_some() {
+            self.advance_lockstep(iteration);
+        } else if is_exhausted(&frame.run) {
             self.target_iteration = iteration;
         } else if self.is_playing && !self.has_finished() {
-            let speed = if self.is_fast_forwarding { UNLIMITED } else { SPEEDS[self.speed_index].1 };
-            let min_iteration = self.min_final_iteration;
             self.phase = Phase::AfterMStep;
-            self.spawn_steps(&frame.run, speed, move |run| {
-                run.stop().is_some() && run.iteration() >= min_iteration
-            });
+            self.spawn_steps(&frame.run, self.get_speed(), |run| run.stop().is_some());
         } else if !self.is_playing && iteration < self.target_iteration {
             let target = self.target_iteration;
-            self.spawn_steps(&frame.run, UNLIMITED, move |run| run.iteration() >= target);
+            self.spawn_steps(&frame.run, UNLIMITED, move |run| {
+                run.iteration() >= target || (is_in_lockstep && run.stop().is_some())
+            });
+        }
+    }
+
+    fn get_speed(&self) -> SpeedFunction {
+        if self.is_fast_forwarding { UNLIMITED } else { SPEEDS[self.speed_index].1 }
+    }
+
+    /// Moves the runs in lockstep on from `end_iteration`, where this run stays.
+    fn advance_lockstep(&mut self, end_iteration: usize) {
+        let (first, last) = (self.get_lockstep_iteration(), self.min_final_iteration.max(end_iteration));
+        if !self.is_playing {
+            self.target_iteration = self.target_iteration.clamp(end_iteration, last);
+            self.lockstep_iteration = self.target_iteration;
+        } else if first < last {
+            let speed = self.get_speed();
+            self.lockstep_job = Some(self.jobs.spawn(move |context| {
+                let mut due_time = Instant::now();
+                for iteration in first..last {
+                    wait_for_iteration(&mut due_time, speed, iteration, &context.watch)?;
+                    context.post(iteration + 1);
+                }
+                Ok(last)
+            }));
         }
     }
 
@@ -295,6 +339,18 @@ impl Player {
     }
 }
 
+/// Sleeps until the step from `iteration` is due, and updates `due_time` to then.
+fn wait_for_iteration(
+    due_time: &mut Instant,
+    speed: SpeedFunction,
+    iteration: usize,
+    watch: &Watch,
+) -> Result<()> {
+    *due_time += Duration::from_secs_f64(speed(iteration as f64).recip());
+    std::thread::sleep(due_time.saturating_duration_since(Instant::now()));
+    watch.check()
+}
+
 /// Steps at least once.
 fn step_until(
     mut run: Run,
@@ -304,9 +360,7 @@ fn step_until(
 ) -> Result<Frame> {
     let (mut due_time, mut throttle) = (Instant::now(), Throttle::start());
     loop {
-        due_time += Duration::from_secs_f64(speed(run.iteration() as f64).recip());
-        std::thread::sleep(due_time.saturating_duration_since(Instant::now()));
-        context.watch.check()?;
+        wait_for_iteration(&mut due_time, speed, run.iteration(), &context.watch)?;
         let previous = Some(run.clone());
         run.step(&context.watch)?;
         let stop = run.stop();

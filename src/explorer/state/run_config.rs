@@ -4,8 +4,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::dataset::LoadedDataset;
-use super::model_config::ModelConfig;
+use super::model_config::{ModelConfig, SearchCacheKey};
 use super::search::{Merging, SearchOutcome};
+use super::tasks::twins::Twins;
 use crate::error::Result;
 use crate::mixture::MixtureParameters;
 use crate::search::Start;
@@ -18,6 +19,8 @@ pub enum StartOrigin {
     /// Typed, or placed with the keys or the mouse.
     Manual,
     BasinMap,
+    /// The first of the twins that were found for this model and these data.
+    Twin(SearchCacheKey, Arc<Twins>),
     /// The answer of `emscope fit`, which is displayed without further iterations.
     Search(Arc<SearchOutcome>),
     /// The fit of another model, or of the data before they changed.
@@ -117,6 +120,7 @@ impl RunConfig {
             Some(StartOrigin::File(_)) => "from file",
             Some(StartOrigin::Manual) => "by hand",
             Some(StartOrigin::BasinMap) => "from map",
+            Some(StartOrigin::Twin(..)) => "twin",
             Some(StartOrigin::Search(_)) => "searched",
             Some(StartOrigin::PreviousFit) => "continued",
         }

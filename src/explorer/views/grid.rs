@@ -15,8 +15,9 @@ use crate::explorer::state::export::Animator;
 use crate::explorer::state::list::move_clamped;
 use crate::explorer::state::model_config::ModelConfig;
 use crate::explorer::state::parameters::project_mean;
-use crate::explorer::state::tasks::grid::{RunGrid, RunPath};
-use crate::explorer::widgets::format::format_sample_suffix;
+use crate::explorer::state::run_config::StartOrigin;
+use crate::explorer::state::tasks::grid::{GridSource, PathStart, RunGrid, RunPath};
+use crate::explorer::widgets::format::{format_at_scale, format_gain, format_sample_suffix};
 use crate::explorer::widgets::history::{build_curve, build_iteration_axis, locate_iteration};
 use crate::explorer::widgets::layout::{split_side_panel, take_top};
 use crate::explorer::widgets::optimum::draw_thumbnail;
@@ -30,21 +31,29 @@ use crate::text::format_count;
 const RUN_COUNTS: std::ops::RangeInclusive<usize> = 2..=9;
 
 pub struct GridView {
-    /// Keyed by the displayed run's id and the number of runs.
-    grid: AsyncCache<(u64, usize), RunGrid>,
+    /// Keyed by the displayed run's id, `run_count` and `shows_each_optimum`.
+    grid: AsyncCache<(u64, usize, bool), RunGrid>,
     run_count: usize,
+    /// Whether the starts are chosen to end at distinct optima.
+    shows_each_optimum: bool,
     selected_index: usize,
     column_count: usize,
 }
 
 impl Default for GridView {
     fn default() -> Self {
-        Self { grid: AsyncCache::default(), run_count: 4, selected_index: 0, column_count: 2 }
+        Self {
+            grid: AsyncCache::default(),
+            run_count: 4,
+            shows_each_optimum: false,
+            selected_index: 0,
+            column_count: 2,
+        }
     }
 }
 
 fn get_iteration(controller: &RunController) -> usize {
-    controller.player.frame_id().map_or(0, |frame_id| frame_id.iteration)
+    controller.player.get_lockstep_iteration()
 }
 
 /// Runs are lettered in lower case, since numbers are components and capitals are optima.
@@ -69,7 +78,11 @@ impl PanelContext {
     }
 
     fn describe_start(&self, path: &RunPath) -> &'static str {
-        path.start.map_or(self.origin, |start| start.init.name())
+        match path.start {
+            PathStart::Displayed => self.origin,
+            PathStart::Seeded(start) => start.init.name(),
+            PathStart::Explicit(name, _) => name,
+        }
     }
 
     /// The panels and their objectives, for a file.
@@ -142,7 +155,7 @@ fn build_panel(
         );
         plot.marks.push(Mark::Text(
             head,
-            (component + 1).to_string(),
+            model.format_component_number(component),
             ColorRole::Series(component),
             Align::Center,
         ));
@@ -171,7 +184,43 @@ fn build_objective_plot(grid: &RunGrid, iteration: usize, selected_index: usize)
     plot
 }
 
+fn describe_twins(distance: f64, grid: &RunGrid, iteration: usize) -> String {
+    let distance = format_at_scale(distance, distance);
+    match &grid.paths[..] {
+        [left, right] if iteration >= grid.final_iteration() => format!(
+            "Starts {distance} standard deviations apart end {} apart in {}{}.",
+            format_gain(
+                (left.history[left.final_iteration()] - right.history[right.final_iteration()]).abs()
+            ),
+            grid.objective_name,
+            format_sample_suffix(grid.sample_size)
+        ),
+        _ => format!("Twins: no two means start more than {distance} standard deviations apart."),
+    }
+}
+
 impl GridView {
+    fn count_panels(&self) -> usize {
+        self.grid.value.as_ref().map_or(self.run_count, |grid| grid.paths.len())
+    }
+
+    fn open_selected_run(&self, controller: &mut RunController) {
+        match self
+            .grid
+            .value
+            .as_ref()
+            .and_then(|grid| grid.paths.get(self.selected_index))
+            .map(|path| &path.start)
+        {
+            Some(PathStart::Seeded(start)) => controller.replay_start(*start),
+            Some(PathStart::Explicit(_, mixture)) => {
+                controller.start_from(StartOrigin::Manual, mixture.clone());
+                controller.player.set_playing(false);
+            }
+            Some(PathStart::Displayed) | None => {}
+        }
+    }
+
     fn draw_panels(&mut self, controller: &RunController, area: Rect, surface: &mut Surface) {
         let (Some(grid), iteration) = (&self.grid.value, get_iteration(controller)) else { return };
         let context = PanelContext::capture(controller);
@@ -205,15 +254,24 @@ impl GridView {
 
 impl View for GridView {
     fn request_work(&mut self, controller: &RunController) {
-        if !controller.config.is_comparable_with_other_starts() {
+        if !controller.config.is_comparable_with_other_starts() || controller.is_finding_twins() {
+            self.shows_each_optimum = false;
             return self.grid = AsyncCache::default();
         }
         let (dataset, config, catalog) =
             (controller.dataset.clone(), controller.config.clone(), controller.catalog().clone());
-        let run_count = self.run_count;
-        self.grid.request((controller.player.run_id, run_count), &controller.jobs, move |context| {
-            RunGrid::run(&dataset, &config, run_count, &catalog, &context.watch)
+        let source = match controller.get_twins() {
+            _ if self.shows_each_optimum => GridSource::Optima(self.run_count),
+            Some(twins) => GridSource::Twins(twins.clone()),
+            None => GridSource::Seeds(self.run_count),
+        };
+        let key = (controller.player.run_id, self.run_count, self.shows_each_optimum);
+        self.grid.request(key, &controller.jobs, move |context| {
+            RunGrid::run(&dataset, &config, &source, &catalog, &context.watch)
         });
+        let paths = self.grid.value.iter_mut().flat_map(|grid| &mut grid.paths);
+        controller.catalog().refresh_names(paths.map(|path| (path.optimum_index, &mut path.optimum)));
+        self.selected_index = self.selected_index.min(self.count_panels() - 1);
     }
 
     fn list_work(&mut self) -> Vec<&mut dyn BackgroundWork> {
@@ -232,19 +290,16 @@ impl View for GridView {
                 self.run_count =
                     self.run_count.saturating_add_signed(change).clamp(*RUN_COUNTS.start(), *RUN_COUNTS.end())
             }
-            ViewAction::CycleMode => {
-                self.run_count = [4, 6, 9].into_iter().find(|&count| count > self.run_count).unwrap_or(2)
-            }
+            ViewAction::CycleMode => self.shows_each_optimum ^= true,
             ViewAction::SelectItem(index) if index != self.selected_index => self.selected_index = index,
             ViewAction::Activate | ViewAction::SelectItem(_) => {
-                let path = self.grid.value.as_ref().and_then(|grid| grid.paths.get(self.selected_index));
-                path.and_then(|path| path.start).into_iter().for_each(|start| controller.replay_start(start));
+                self.open_selected_run(controller);
                 self.selected_index = 0;
                 return Response::OpenedRun;
             }
             _ => return Response::Ignored,
         }
-        self.selected_index = move_clamped(self.selected_index, step, self.run_count);
+        self.selected_index = move_clamped(self.selected_index, step, self.count_panels());
         Response::Handled
     }
 
@@ -252,6 +307,9 @@ impl View for GridView {
         if !controller.config.is_comparable_with_other_starts() {
             return surface
                 .draw_placeholder(area, "Other starts would hold other values fixed. F frees them.");
+        }
+        if controller.is_finding_twins() {
+            return surface.draw_placeholder(area, "searching for two close starts with different ends...");
         }
         let Some(grid) = &self.grid.value else {
             return surface.draw_placeholder(area, &self.grid.placeholder_text("running the starts..."));
@@ -279,6 +337,19 @@ impl View for GridView {
 
     fn build_caption(&self, controller: &RunController) -> String {
         let Some(grid) = &self.grid.value else { return String::new() };
+        if let Some(twins) = controller.get_twins().filter(|_| !self.shows_each_optimum) {
+            return describe_twins(twins.distance, grid, get_iteration(controller));
+        }
+        if self.shows_each_optimum {
+            let sample = format_sample_suffix(grid.sample_size);
+            return match grid.paths.len() {
+                1 => format!("No start{sample} reaches another optimum. + adds a component."),
+                count if count == self.run_count && count < *RUN_COUNTS.end() => {
+                    format!("One start for each of {count} optima{sample}. ) shows any more.")
+                }
+                count => format!("One start for each of {count} optima{sample}. R replays them."),
+            };
+        }
         let starts =
             format!("{}{}", format_count(grid.paths.len(), "start"), format_sample_suffix(grid.sample_size));
         let finished = grid.paths.iter().filter(|path| get_iteration(controller) >= path.final_iteration());

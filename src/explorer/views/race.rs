@@ -1,6 +1,7 @@
 //! The Race view: every algorithm from the current start.
 
 use ratatui::layout::Rect;
+use ratatui::style::Stylize;
 
 use super::view::{Response, View};
 use crate::em::{Algorithm, Stop};
@@ -9,11 +10,11 @@ use crate::explorer::jobs::{AsyncCache, BackgroundWork};
 use crate::explorer::state::controller::RunController;
 use crate::explorer::state::list::move_clamped;
 use crate::explorer::state::run_config::StartOrigin;
-use crate::explorer::state::tasks::race::Race;
+use crate::explorer::state::tasks::race::{Race, RaceEntry};
 use crate::explorer::widgets::format::format_sample_suffix;
 use crate::explorer::widgets::history::{build_curve, build_iteration_axis, locate_iteration};
 use crate::explorer::widgets::layout::take_bottom;
-use crate::explorer::widgets::surface::Surface;
+use crate::explorer::widgets::surface::{Surface, highlight_if};
 use crate::explorer::widgets::table::TextTable;
 use crate::figure::{Axis, ColorRole, Figure, Plot, Stroke, Ticks, name_objective};
 
@@ -59,6 +60,11 @@ fn build_plot(race: &Race, selected_index: usize) -> Plot {
         );
     }
     plot
+}
+
+/// The algorithm's name, after the mark at the end of its curve.
+fn label_entry(index: usize, entry: &RaceEntry) -> String {
+    format!("{} {}", ColorRole::Series(index).marker(), entry.algorithm)
 }
 
 fn replay_with(algorithm: Algorithm, controller: &mut RunController) {
@@ -117,7 +123,10 @@ impl View for RaceView {
             let (run, suffix) =
                 (&entry.run, if entry.run.stop() == Some(Stop::Converged) { "" } else { "+" });
             let row = vec![
-                surface.tag(entry.algorithm, ColorRole::Series(index), index == self.selected_index),
+                highlight_if(
+                    surface.span(label_entry(index, entry), ColorRole::Series(index)).bold(),
+                    index == self.selected_index,
+                ),
                 surface.plain(format!("{}{suffix}", run.iteration())),
                 surface.plain(run.passes().to_string()),
                 surface.plain(format!("{:.2}", run.log_likelihood())),
@@ -132,7 +141,7 @@ impl View for RaceView {
 
     fn build_caption(&self, _: &RunController) -> String {
         let sample = format_sample_suffix(self.race.value.as_ref().and_then(|race| race.sample_size));
-        format!("Every algorithm from this start{sample}. A mark is where one ends.")
+        format!("Every algorithm from this start{sample}. Its mark is where it ends.")
     }
 
     fn build_figure(&self, controller: &RunController) -> Option<Figure> {
@@ -141,7 +150,7 @@ impl View for RaceView {
             .entries
             .iter()
             .enumerate()
-            .map(|(index, entry)| (ColorRole::Series(index), entry.algorithm.to_string()));
+            .map(|(index, entry)| (ColorRole::Series(index), label_entry(index, entry)));
         let plot = Plot { legend: legend.collect(), ..build_plot(race, self.selected_index) };
         Some(controller.build_titled_figure("the algorithms from one start", vec![plot]))
     }

@@ -8,6 +8,7 @@ use crate::explorer::jobs::{AsyncCache, BackgroundWork};
 use crate::explorer::state::controller::RunController;
 use crate::explorer::state::list::{find_visible_range, move_clamped};
 use crate::explorer::state::model_config::SearchCacheKey;
+use crate::explorer::state::optima::CatalogEntry;
 use crate::explorer::state::tasks::starts::StartSurvey;
 use crate::explorer::widgets::format::{format_gain, format_sample_suffix};
 use crate::explorer::widgets::history::{build_curve, build_iteration_axis, locate_iteration};
@@ -20,6 +21,8 @@ use crate::text::{format_count, format_integer, format_percent};
 
 /// The best optima get a level line and a letter in the chart.
 const LABELED_OPTIMUM_COUNT: usize = 10;
+/// The rows that the chart's heading and x axis take.
+const FRAME_ROW_COUNT: u16 = 4;
 
 #[derive(Default)]
 pub struct StartsView {
@@ -143,7 +146,8 @@ fn draw_inits(survey: &StartSurvey, area: &mut Rect, surface: &mut Surface) {
 }
 
 /// About `curve_count` of the runs' objectives, colored by their optimum. Those of the selected one are on top.
-fn build_plot(survey: &StartSurvey, selected_rank: usize, curve_count: usize) -> Plot {
+/// `row_count` lines of text fit in the height of the plot.
+fn build_plot(survey: &StartSurvey, selected_rank: usize, curve_count: usize, row_count: usize) -> Plot {
     let ranking = survey.rank_optima();
     let recorded = || survey.starts.iter().filter(|start| !start.history.is_empty());
     let x = build_iteration_axis(recorded().map(|start| start.iteration_count).max().unwrap_or(0));
@@ -175,6 +179,7 @@ fn build_plot(survey: &StartSurvey, selected_rank: usize, curve_count: usize) ->
             );
         }
     }
+    let mut labels = Vec::new();
     for rank in drawing_order.filter(|&rank| rank < LABELED_OPTIMUM_COUNT || rank == selected_rank) {
         let entry = &survey.optima[ranking[rank]];
         let earliest = recorded()
@@ -183,9 +188,22 @@ fn build_plot(survey: &StartSurvey, selected_rank: usize, curve_count: usize) ->
             .min();
         let end = [plot.x.high, entry.optimum.objective];
         plot.add_line([[locate_iteration(earliest.unwrap_or(0)), end[1]], end], entry.color(), Stroke::Solid);
-        plot.add_label(end, entry.name(), entry.color());
+        labels.push(entry);
     }
+    add_ordered_labels(&mut plot, labels, row_count);
     plot
+}
+
+/// Letters the optima at the right edge. A letter moves down where it would cover that of a higher optimum.
+fn add_ordered_labels(plot: &mut Plot, mut entries: Vec<&CatalogEntry>, row_count: usize) {
+    entries.retain(|entry| (plot.y.low..=plot.y.high).contains(&entry.optimum.objective));
+    entries.sort_by(|left, right| right.optimum.objective.total_cmp(&left.optimum.objective));
+    let row_height = plot.y.span() / row_count.max(1) as f64;
+    let mut y = f64::INFINITY;
+    for entry in entries {
+        y = entry.optimum.objective.min(y - row_height);
+        plot.add_label([plot.x.high, y], entry.name(), entry.color());
+    }
 }
 
 impl View for StartsView {
@@ -200,6 +218,9 @@ impl View for StartsView {
             StartSurvey::run(&dataset, &config, &catalog, context)
         }) {
             (self.selected_rank, self.compared_rank) = (0, None);
+        }
+        if let Some(survey) = &mut self.survey.value {
+            controller.catalog().refresh_names(survey.optima.iter_mut().enumerate());
         }
     }
 
@@ -262,7 +283,9 @@ impl View for StartsView {
             split_side_panel(area, 0.44, surface)
         };
         draw_inits(survey, &mut main, surface);
-        surface.draw_plot(main, &build_plot(survey, self.selected_rank, main.area() as usize / 50));
+        let row_count = usize::from(main.height.saturating_sub(FRAME_ROW_COUNT));
+        surface
+            .draw_plot(main, &build_plot(survey, self.selected_rank, main.area() as usize / 50, row_count));
         self.draw_optima(controller, survey, list_area, surface);
     }
 
@@ -278,16 +301,17 @@ impl View for StartsView {
             .settings()
             .init
             .map_or_else(|| "start".to_owned(), |init| format!("{init} start"));
-        let progress = if survey.starts.len() < survey.planned_count {
-            format!("{} of ", format_integer(survey.starts.len()))
-        } else {
-            String::new()
-        };
         let starts = format!(
-            "{progress}{}{}",
+            "{}{}",
             format_count(survey.planned_count, &noun),
             format_sample_suffix(survey.sample_size)
         );
+        if survey.starts.len() < survey.planned_count {
+            let state = if self.survey.is_running() { "Still running:" } else { "Stopped after" };
+            let optima = if ranking.len() == 1 { "optimum" } else { "optima" };
+            let done_count = format_integer(survey.starts.len());
+            return format!("{state} {done_count} of {starts}; {} {optima} so far.", ranking.len());
+        }
         if survey.optima[best].is_ridge {
             return format!("{starts} end on a ridge: the parameters are not identifiable.");
         }
@@ -307,7 +331,7 @@ impl View for StartsView {
         };
         let plots = match self.compared_rank {
             Some(_) => self.list_compared_optima(survey).into_iter().flat_map(build_plots).collect(),
-            None => vec![build_plot(survey, self.selected_rank, 200)],
+            None => vec![build_plot(survey, self.selected_rank, 200, 24)],
         };
         Some(controller.build_titled_figure(&format_count(survey.starts.len(), "start"), plots))
     }

@@ -79,7 +79,7 @@ impl PlotData {
     pub fn figure(&self, plot_options: &PlotOptions) -> Figure {
         let breakdown_entries = self.list_breakdown_entries(plot_options);
         let survival = self.survival.as_ref().filter(|_| plot_options.get_time_entry().is_some());
-        let plots = match (plot_options.axes, self.subject) {
+        let mut plots = match (plot_options.axes, self.subject) {
             (Some(axes), _) => vec![match (survival, plot_options.get_rose_period()) {
                 (Some((entry, estimate)), _) => build_survival_plot(self, plot_options, *entry, estimate),
                 (None, Some(period)) => build_rose_plot(self, plot_options, axes[0], period),
@@ -93,6 +93,7 @@ impl PlotData {
                 vec![profiles::bars(plot_options).unwrap_or_else(|| profiles::table(plot_options))]
             }
         };
+        plots.iter_mut().for_each(|plot| plot_options.name_coloring_column(plot));
         let mut legend = Vec::new();
         // On screen, the table of components is the legend.
         if plot_options.available_size.is_none()

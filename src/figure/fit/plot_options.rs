@@ -83,6 +83,15 @@ impl PlotOptions<'_> {
         })
     }
 
+    /// Puts the name of the `coloring` column before the first of its levels in the legend.
+    pub(super) fn name_coloring_column(&self, plot: &mut Plot) {
+        if let (Some(column), Some((_, entry))) = (self.coloring, plot.legend.first_mut())
+            && column.levels.first() == Some(entry)
+        {
+            *entry = format!("{}: {entry}", column.name);
+        }
+    }
+
     /// Whether the group of these `members` is drawn as its components: it has only one, or one is selected.
     pub(super) fn shows_components(&self, members: &[usize]) -> bool {
         members.len() == 1 || self.selected.is_some_and(|selected| members.contains(&selected))

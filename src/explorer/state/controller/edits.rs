@@ -16,11 +16,17 @@ impl RunController {
     pub fn handle_run_action(&mut self, action: RunAction) {
         let start = self.config.seeded_start;
         match action {
-            RunAction::Restart => _ = self.change_config(|_| {}),
+            RunAction::Restart => {
+                let end = self.previous_end.take();
+                self.change_config(|_| {});
+                self.previous_end = end;
+            }
             RunAction::NextSeed => {
+                let end = self.find_latest_end();
                 self.change_config(|config| {
                     config.set_seeded_start(Start { seed: start.seed.wrapping_add(1), ..start })
                 });
+                self.previous_end = end;
             }
             RunAction::CycleInit => {
                 self.change_config(|config| {
@@ -41,6 +47,7 @@ impl RunController {
             RunAction::CycleCovarianceType => self.cycle_covariance_type(),
             RunAction::CycleFixedParameters => self.cycle_fixed_parameters(),
             RunAction::OpenBestFit => self.request_best_fit(),
+            RunAction::FindTwins => self.request_twins(),
         }
     }
 

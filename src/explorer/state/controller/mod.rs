@@ -6,9 +6,11 @@ mod edits;
 mod filtering;
 mod groups;
 mod merging;
+mod previous_end;
 mod reload;
 mod searches;
 mod snapshot;
+mod twins;
 
 use std::sync::Arc;
 
@@ -25,6 +27,7 @@ use super::player::{Phase, Player, PlayerSnapshot};
 use super::request::EditedData;
 use super::run_config::{RunConfig, StartOrigin};
 use super::search::{SearchOutcome, SearchProgress};
+use super::tasks::twins::TwinSearchOutcome;
 use super::undo::UndoHistory;
 use crate::cluster::MergeTree;
 use crate::data::CategoryColumn;
@@ -113,6 +116,11 @@ pub struct RunController {
     pending_fit: Option<(FoundFit, Job<LoadedDataset>)>,
     /// A change to the number of merges, and the job that builds the tree for it.
     pending_merge: Option<(isize, Job<MergeTree>)>,
+    pending_twins: Option<Job<TwinSearchOutcome>>,
+    /// The seed of the last search for twins.
+    twin_seed: u64,
+    /// The last frame of the run that a reseed replaced.
+    previous_end: Option<Arc<Frame>>,
     history: UndoHistory<Snapshot>,
     /// The state before the last filter was added.
     parent: Option<Arc<Snapshot>>,
@@ -163,6 +171,9 @@ impl RunController {
             pending_edit: None,
             pending_fit: None,
             pending_merge: None,
+            pending_twins: None,
+            twin_seed: 0,
+            previous_end: None,
             history: UndoHistory::default(),
             parent: None,
             merges_undo_entries: false,
@@ -239,6 +250,7 @@ impl RunController {
 
     fn discard_stale_state(&mut self) {
         (self.awaits_best_fit, self.pending_fit, self.pending_merge) = (false, None, None);
+        (self.pending_twins, self.previous_end) = (None, None);
         self.display.selected_component.take_if(|index| *index >= self.config.model.component_count);
         let key = self.cache_key();
         if self.catalog.0 != key {
@@ -277,7 +289,7 @@ impl RunController {
             ViewAction::SelectComponent(index) => {
                 display.selected_component = (index < count).then_some(index)
             }
-            ViewAction::Cancel => display.selected_component = None,
+            ViewAction::Cancel => (display.selected_component, self.pending_twins) = (None, None),
             ViewAction::CycleAxis { axis, step } => {
                 display.axes = display.axes.or(plot_data.plane()).map(|mut axes| {
                     axes[axis] = move_wrapping(axes[axis], step, plot_data.projections.len());
@@ -339,13 +351,18 @@ impl RunController {
     /// The run on its data, for `available_size` cells or else for a file.
     pub fn build_figure(&self, available_size: Option<Size>) -> Option<Figure> {
         let (model, responsibility_model) = (self.displayed_model()?, self.responsibility_model());
-        Some(self.dataset.plot_data.figure(&PlotOptions {
+        let plot_options = PlotOptions {
             judge: responsibility_model.as_ref(),
             truth: self.display.shows_truth,
             coloring: self.get_coloring(),
             selected: self.display.selected_component.filter(|_| available_size.is_some()),
             ..self.create_plot_options(&model, available_size)
-        }))
+        };
+        let mut figure = self.dataset.plot_data.figure(&plot_options);
+        if available_size.is_some() {
+            self.add_previous_end(&mut figure, &plot_options);
+        }
+        Some(figure)
     }
 
     /// The options that show any model on the current axes.

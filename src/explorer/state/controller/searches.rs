@@ -21,8 +21,9 @@ impl RunController {
         self.poll_data_edit();
         self.poll_pending_fit();
         self.poll_merge_tree();
+        self.poll_twins();
         self.update_selection(shows_comparison);
-        self.update_best_fit(is_view_busy || self.selection.is_running());
+        self.update_best_fit(is_view_busy || self.selection.is_running() || self.is_finding_twins());
         self.player.update();
     }
 
@@ -276,6 +277,7 @@ impl RunController {
             || self.pending_edit.is_some()
             || self.pending_fit.is_some()
             || self.pending_merge.is_some()
+            || self.is_finding_twins()
             || self.selection.is_running()
     }
 }

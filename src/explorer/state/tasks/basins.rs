@@ -87,7 +87,6 @@ impl MapSpec {
             };
             Ok(BasinSurvey { interior_cells: survey.compute_interior_cells(), ..survey })
         };
-        catalog.begin_survey();
         let post_partial =
             |map: &BasinMap| summarize(map).into_iter().for_each(|survey| context.post(survey));
         let map = map_basins(&solver, self.size, |cell| self.create_start(cell), watch, post_partial)?;
@@ -146,6 +145,15 @@ impl BasinSurvey {
 
     pub fn compute_fraction(&self, optimum: usize) -> f64 {
         self.counts[optimum] as f64 / self.counts.iter().sum::<usize>() as f64
+    }
+
+    /// The optima of the `count` largest basins, from the best. `required` is among them whatever its area.
+    pub fn list_largest_basins(&self, count: usize, required: usize) -> Vec<usize> {
+        let mut indices = self.rank_optima();
+        indices.sort_by_key(|&index| (index != required, std::cmp::Reverse(self.counts[index])));
+        indices.truncate(count);
+        sort_by_rank(&mut indices, &self.optima);
+        indices
     }
 
     /// The indices of the optima that were reached, from the best.

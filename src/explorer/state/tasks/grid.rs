@@ -1,5 +1,9 @@
 //! The whole paths of a few runs from different starts, for stepping through them in lockstep.
 
+use std::sync::Arc;
+
+use super::distinct::{DistinctStarts, run_to_end};
+use super::twins::Twins;
 use crate::em::{EmSolver, Run};
 use crate::error::Result;
 use crate::explorer::state::dataset::{LoadedDataset, SampledSolver};
@@ -15,16 +19,34 @@ use crate::watch::Watch;
 /// A path keeps every iteration until it takes this much memory, and then ever fewer.
 const DENSE_PATH_BYTES: usize = 2 << 20;
 
+/// Which runs accompany the displayed one.
+pub enum GridSource {
+    /// Seeded starts, for this many runs in all.
+    Seeds(usize),
+    /// A start for each other optimum, from the best, for at most this many runs in all.
+    Optima(usize),
+    Twins(Arc<Twins>),
+}
+
+#[derive(Clone)]
+pub enum PathStart {
+    Displayed,
+    Seeded(Start),
+    /// Parameters that no seed gives on all the rows, with the name of their kind.
+    Explicit(&'static str, MixtureParameters),
+}
+
 #[derive(Clone)]
 pub struct RunPath {
-    /// `None` for the displayed run, whose start may be explicit.
-    pub start: Option<Start>,
+    pub start: PathStart,
     /// Iteration numbers, ascending from 0, with their parameters.
     mixtures: Vec<(usize, MixtureParameters)>,
     /// The objective at every iteration.
     pub history: Vec<f64>,
     /// Where the run ends.
     pub optimum: CatalogEntry,
+    /// The index of `optimum` in the catalog.
+    pub optimum_index: usize,
 }
 
 #[derive(Clone)]
@@ -50,28 +72,47 @@ impl RunPath {
 }
 
 impl RunGrid {
-    /// The first run is the displayed one. The others have the `--init` that was given, or else each kind in turn.
+    /// The first run is the displayed one. Seeded starts have the `--init` that was given, or else each kind in turn.
     pub fn run(
         dataset: &LoadedDataset,
         config: &RunConfig,
-        run_count: usize,
+        source: &GridSource,
         catalog: &SharedCatalog,
         watch: &Watch,
     ) -> Result<Self> {
         let SampledSolver { solver, sample_size } =
             dataset.create_sampled_solver(&config.model, SURVEY_ITERATION_COST)?;
-        let trace_run = |index: usize| {
-            let start = (index > 0)
-                .then(|| dataset.select_start(dataset.settings().init, config.seeded_start.seed, index));
+        let (seed, displayed) = (config.seeded_start.seed, config.create_start(dataset, watch)?);
+        let mut starts = vec![PathStart::Displayed];
+        match source {
+            GridSource::Seeds(run_count) => {
+                starts.extend((1..*run_count).map(|index| {
+                    PathStart::Seeded(dataset.select_start(dataset.settings().init, seed, index))
+                }))
+            }
+            GridSource::Optima(max_count) => {
+                let (run, is_non_degenerate) = run_to_end(&solver, &displayed, watch)?;
+                let displayed_optimum = catalog.record(&run, is_non_degenerate, watch)?;
+                let distinct = DistinctStarts::find(dataset, &config.model, &solver, seed, catalog, watch)?;
+                let others =
+                    distinct.representatives.into_iter().filter(|other| other.optimum != displayed_optimum);
+                starts.extend(others.take(max_count - 1).map(|other| match sample_size {
+                    Some(_) => PathStart::Explicit(other.start.init.name(), other.mixture),
+                    None => PathStart::Seeded(other.start),
+                }));
+            }
+            GridSource::Twins(twins) => starts.push(PathStart::Explicit("twin", twins.starts[1].clone())),
+        }
+        let trace_run = |start: &PathStart| {
             let mixture = match start {
-                Some(start) => dataset.create_seeded_mixture(&config.model, start, watch)?,
-                None => config.create_start(dataset, watch)?,
+                PathStart::Displayed => displayed.clone(),
+                PathStart::Seeded(start) => dataset.create_seeded_mixture(&config.model, *start, watch)?,
+                PathStart::Explicit(_, mixture) => mixture.clone(),
             };
             let (run, mixtures) = record_path(&solver, &mixture, watch)?;
-            Ok((start, mixtures, is_sound(&run, watch)?, run))
+            Ok((start.clone(), mixtures, is_sound(&run, watch)?, run))
         };
-        let runs: Vec<_> = try_map_parallel(0..run_count, trace_run)?;
-        catalog.begin_survey();
+        let runs: Vec<_> = try_map_parallel(starts.iter(), trace_run)?;
         let indices: Vec<usize> = runs
             .iter()
             .map(|(.., is_non_degenerate, run)| catalog.record(run, *is_non_degenerate, watch))
@@ -82,6 +123,7 @@ impl RunGrid {
             mixtures,
             history: run.history().to_vec(),
             optimum: optima[index].clone(),
+            optimum_index: index,
         });
         Ok(Self { paths: paths.collect(), sample_size, objective_name })
     }

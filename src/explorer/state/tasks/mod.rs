@@ -3,6 +3,7 @@
 pub mod basins;
 pub mod bound;
 pub mod columns;
+pub mod distinct;
 pub mod grid;
 pub mod groups;
 pub mod listing;
@@ -10,4 +11,5 @@ pub mod plane;
 pub mod race;
 pub mod rows;
 pub mod starts;
+pub mod twins;
 pub mod worksheet;

@@ -6,9 +6,12 @@ use crate::data::Term;
 use crate::explorer::state::controller::RunController;
 use crate::explorer::state::parameters::{move_mean, project_mean};
 use crate::family::Scale;
-use crate::figure::{Axis, Point, Projection, Subject};
-use crate::mixture::{MixtureParameters, ProductFamily};
+use crate::figure::{Axis, PlotData, Point, Projection, Subject};
+use crate::mixture::{MixtureParameters, Model, ProductFamily};
 use crate::text::Precision;
+
+/// The distance of a rug from the edge of the plane, as a fraction of the axis.
+const RUG_OFFSET: f64 = 0.01;
 
 #[derive(Clone, PartialEq)]
 pub struct Plane {
@@ -18,6 +21,13 @@ pub struct Plane {
     family: Arc<ProductFamily>,
     /// For a regression, a term and two of its values. The coordinates are the mean responses there.
     line_ends: Option<(usize, [f64; 2])>,
+}
+
+/// The displayed model may be absent, or still be that of a run with fewer components.
+fn format_number(model: Option<&Model>, component: usize) -> String {
+    model
+        .filter(|model| component < model.mixture.k())
+        .map_or_else(|| (component + 1).to_string(), |model| model.format_component_number(component))
 }
 
 impl Plane {
@@ -50,8 +60,10 @@ impl Plane {
                 (pair?, [(); 2].map(|()| Projection::column(entry, axis.clone())))
             }
         };
+        let model = controller.displayed_model();
         for (direction, component) in projections.iter_mut().zip(components) {
-            direction.axis.name = format!("mean {}: {}", component + 1, direction.axis.name);
+            direction.axis.name =
+                format!("mean {}: {}", format_number(model.as_ref(), component), direction.axis.name);
             if matches!(direction.to_linear_form().0[..], [(entry, _)] if dataset.family().get_scale(entry) == Scale::Count)
             {
                 direction.axis.low = direction.axis.low.max(0.0);
@@ -81,7 +93,7 @@ impl Plane {
             let mut direction = dataset.plot_data.projections[terms.len()].clone();
             direction.axis.name = format!(
                 "line {} at {} = {}",
-                component + 1,
+                format_number(controller.displayed_model().as_ref(), component),
                 term.name,
                 Precision::from_spreads([axis.span()]).coarser().format(position)
             );
@@ -93,6 +105,22 @@ impl Plane {
             family: dataset.template.product.clone(),
             line_ends: Some((entry, ends)),
         }
+    }
+
+    /// At most about `max_count` of the rows: where they lie if one mean moves over the plane, or else as a rug
+    /// along each axis. Empty if the axes are not those of the data.
+    pub fn locate_rows(&self, plot_data: &PlotData, max_count: usize) -> Vec<Point> {
+        if self.line_ends.is_some() || plot_data.plane().is_none() {
+            return Vec::new();
+        }
+        let stride = plot_data.sample.rows.len() / max_count.max(1) + 1;
+        let rows = plot_data.sample.list_points().step_by(stride);
+        let points = rows.map(|row| self.projections.each_ref().map(|projection| projection.of(row)));
+        if self.components[0] == self.components[1] {
+            return points.collect();
+        }
+        let [left, bottom] = self.denormalize([RUG_OFFSET; 2]);
+        points.flat_map(|[x, y]| [[x, bottom], [left, y]]).collect()
     }
 
     /// Restricts each axis to a range of fractions of its extent.

@@ -58,7 +58,6 @@ impl StartSurvey {
             (Self { planned_count, sample_size, ..Self::default() }, Throttle::start());
         let starts =
             (0..planned_count).map(|index| dataset.select_start(settings.init, settings.seed, index));
-        catalog.begin_survey();
         run_starts(
             &dataset.create_initializer(solver),
             component_count,

@@ -24,6 +24,8 @@ use crate::text::format_count;
 
 /// A larger screen gets larger cells rather than more of them.
 const MAX_GRID_SIZE: [usize; 2] = [300, 180];
+/// More rows would hide the basins behind them.
+const MAX_DRAWN_ROW_COUNT: usize = 150;
 
 pub struct BasinsView {
     basins: AsyncCache<MapSpec, BasinSurvey>,
@@ -105,6 +107,9 @@ impl BasinsView {
             surface_map::add_path(&mut plot, plane, &controller.player);
         } else if let Some(survey) = &self.basins.value {
             regions::add_regions(&mut plot, plane, survey);
+            let rows = plane.locate_rows(&controller.dataset.plot_data, MAX_DRAWN_ROW_COUNT);
+            plot.legend.extend((!rows.is_empty()).then(|| (ColorRole::Plain, "data".to_owned())));
+            plot.marks.push(Mark::Points(rows.into_iter().map(|row| (row, ColorRole::Plain)).collect()));
         }
         plot
     }
@@ -119,6 +124,9 @@ impl View for BasinsView {
                 dataset.create_seeded_mixture(&config, start, &context.watch)
             };
             self.seeded_base.request((controller.cache_key(), start), &controller.jobs, create_base);
+        }
+        if let Some(survey) = &mut self.basins.value {
+            controller.catalog().refresh_names(survey.optima.iter_mut().enumerate());
         }
         self.spec = self.build_spec(controller);
         let (Some(mut spec), dataset) = (self.spec.clone(), controller.dataset.clone()) else { return };

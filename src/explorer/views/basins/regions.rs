@@ -4,7 +4,6 @@ use ratatui::layout::Rect;
 
 use crate::explorer::action::ViewAction;
 use crate::explorer::state::controller::RunController;
-use crate::explorer::state::list::find_visible_range;
 use crate::explorer::state::tasks::basins::{BasinSurvey, CellOutcome, MapSpec};
 use crate::explorer::state::tasks::plane::Plane;
 use crate::explorer::widgets::layout::{draw_rule, take_bottom, take_top};
@@ -87,23 +86,17 @@ pub fn draw_side_panel(
         draw_thumbnail(controller, &mixture, color, preview_area, surface);
     }
 
-    let ranking = survey.rank_optima();
-    let cursor_rank = ranking.iter().position(|&optimum| optimum == outcome.optimum).unwrap_or(0);
-    let row_count = usize::from(area.height).saturating_sub(1);
-    let visible = find_visible_range(
-        ranking.len(),
-        cursor_rank,
-        row_count.saturating_sub(usize::from(ranking.len() > row_count)),
-    );
-    if visible.len() < ranking.len() {
-        surface.draw_line(
-            area,
-            row_count,
-            surface.muted(format!("and {} more", ranking.len() - visible.len())),
-        );
+    let (basin_count, row_count) = (survey.rank_optima().len(), usize::from(area.height).saturating_sub(1));
+    let listed = survey
+        .list_largest_basins(row_count.saturating_sub(usize::from(basin_count > row_count)), outcome.optimum);
+    if listed.len() < basin_count {
+        let listed_fraction: f64 = listed.iter().map(|&optimum| survey.compute_fraction(optimum)).sum();
+        let rest =
+            format!("and {} more: {}", basin_count - listed.len(), format_percent(1.0 - listed_fraction));
+        surface.draw_line(area, row_count, surface.muted(rest));
     }
     let mut table = TextTable::new(&[0, 3]).with_header(["", "ends at", "area"], surface);
-    for &optimum in &ranking[visible] {
+    for optimum in listed {
         let entry = &survey.optima[optimum];
         let row = vec![
             surface.tag(entry.name(), entry.color(), optimum == outcome.optimum),
