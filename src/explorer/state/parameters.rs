@@ -3,7 +3,7 @@
 use crate::error::{Result, UsageError};
 use crate::family::Scale;
 use crate::figure::Projection;
-use crate::mixture::{MixtureParameters, ProductFamily};
+use crate::mixture::{MixtureParameters, Model, ProductFamily};
 use crate::numeric::CovarianceMatrix;
 
 /// The smallest rate or probability that a moved mean may have. At zero it would rule rows out for good.
@@ -62,6 +62,13 @@ impl ParameterId {
             Err(UsageError::invalid_request(requirement).into())
         }
     }
+}
+
+/// A component's number on screen. The displayed `model` may be absent, or still be one with fewer components.
+pub fn format_component_number(model: Option<&Model>, component: usize) -> String {
+    model
+        .filter(|model| component < model.mixture.k())
+        .map_or_else(|| (component + 1).to_string(), |model| model.format_component_number(component))
 }
 
 pub fn project_mean(

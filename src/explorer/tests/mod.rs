@@ -14,5 +14,6 @@ mod math;
 mod reproduce;
 mod screens;
 mod selection;
+mod twins;
 mod undo;
 mod views;

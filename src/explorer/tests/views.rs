@@ -61,6 +61,8 @@ fn an_optimum_has_one_name_in_starts_and_basins() {
     for order in [["2", "3"], ["3", "2"]] {
         let mut driver = Driver::open("@galaxies -k 4 --starts 60");
         driver.area = Rect::new(0, 0, 70, 40);
+        // The second view may find better optima, which renames those of the first.
+        driver.press(&order.join(" "));
         let [first, second] = order.map(|view| list_optima(driver.press(view).read_screen()));
         let pairs: Vec<_> =
             first.iter().flat_map(|left| second.iter().map(move |right| (left, right))).collect();
@@ -194,7 +196,7 @@ fn rows_are_sorted_and_compared_with_the_truth() {
 fn the_race_opens_an_algorithm_on_the_same_start() {
     let mut driver = Driver::open("@faithful");
     let start = driver.component(0);
-    let iteration_count = driver.press("A down").read_number_after("● gem ");
+    let iteration_count = driver.press("A down").read_number_after("+ gem ");
     assert_eq!(driver.press("enter").assert_shows(" gem ").component(0), start);
     driver.press("space").assert_shows(&format!("iter {iteration_count} "));
 }
@@ -224,7 +226,12 @@ fn choose_k_view_has_the_table_with_p_values() {
 #[test]
 fn fit_view_colors_and_describes_by_each_unfitted_column() {
     let mut driver = Driver::open("@penguins -k 3");
-    driver.press("f").assert_hides("Adelie").press("G").assert_shows("Adelie").assert_shows("BCH-corrected");
+    driver
+        .press("f")
+        .assert_hides("Adelie")
+        .press("G")
+        .assert_shows("species: Adelie")
+        .assert_shows("BCH-corrected");
     driver.press("G").assert_shows("Biscoe").assert_hides("Adelie");
     Driver::open("@faithful").press("G").assert_shows("no column to colour by");
 }

@@ -8,6 +8,7 @@ use crate::explorer::action::ViewAction;
 use crate::explorer::jobs::{AsyncCache, BackgroundWork};
 use crate::explorer::state::controller::RunController;
 use crate::explorer::state::export::{Animator, create_replay_animator};
+use crate::explorer::state::parameters::format_component_number;
 use crate::explorer::state::player::{FrameId, Phase};
 use crate::explorer::state::tasks::bound::{BoundSlice, RECENT_ITERATION_COUNT, SliceAxis, SliceSpec};
 use crate::explorer::widgets::format::format_gain;
@@ -15,6 +16,7 @@ use crate::explorer::widgets::layout::{split_side_panel, take_top};
 use crate::explorer::widgets::surface::Surface;
 use crate::explorer::widgets::table::TextTable;
 use crate::figure::{Animation, Axis, ColorRole, Figure, Mark, Marker, Plot, PlotData, Point, Stroke, Ticks};
+use crate::mixture::Model;
 
 const OBJECTIVE_COLOR: ColorRole = ColorRole::Series(0);
 const BOUND_COLOR: ColorRole = ColorRole::Series(1);
@@ -87,6 +89,7 @@ fn build_value_axis(name: &str, values: impl Iterator<Item = f64>, current: f64)
 /// `fixed_y` replaces the axis that suits this slice alone.
 fn build_slice_plot(
     plot_data: &PlotData,
+    model: Option<&Model>,
     slice: &BoundSlice,
     is_after_e_step: bool,
     fixed_y: Option<&Axis>,
@@ -96,9 +99,13 @@ fn build_slice_plot(
     let x_name = match slice.axis {
         SliceAxis::Step if slice.is_converged => "multiples of the last M-step".to_owned(),
         SliceAxis::Step => "along the M-step: 0 before it, 1 after".to_owned(),
-        SliceAxis::Mean { component, column } => format!("mean {} of {}", component + 1, name_column(column)),
-        SliceAxis::Width(component) => format!("standard deviation {} of {}", component + 1, name_column(0)),
-        SliceAxis::Weight(component) => format!("weight {}", component + 1),
+        SliceAxis::Mean { component, column } => {
+            format!("mean {} of {}", format_component_number(model, component), name_column(column))
+        }
+        SliceAxis::Width(component) => {
+            format!("standard deviation {} of {}", format_component_number(model, component), name_column(0))
+        }
+        SliceAxis::Weight(component) => format!("weight {}", format_component_number(model, component)),
     };
     let current = slice.terms_after_e_step.target;
     // The scale is the same for both half steps, so that only the bound moves between them.
@@ -221,7 +228,13 @@ impl View for BoundView {
         let [main, mut side] = split_side_panel(area, 0.37, surface);
         surface.draw_plot(
             main,
-            &build_slice_plot(&controller.dataset.plot_data, slice, is_after_e_step(controller, slice), None),
+            &build_slice_plot(
+                &controller.dataset.plot_data,
+                controller.displayed_model().as_ref(),
+                slice,
+                is_after_e_step(controller, slice),
+                None,
+            ),
         );
         let is_after_e_step = is_after_e_step(controller, slice);
         let terms = select_terms(slice, is_after_e_step);
@@ -287,6 +300,7 @@ impl View for BoundView {
             &subject,
             vec![build_slice_plot(
                 &controller.dataset.plot_data,
+                controller.displayed_model().as_ref(),
                 slice,
                 is_after_e_step(controller, slice),
                 None,
@@ -298,7 +312,7 @@ impl View for BoundView {
         // The line along a step differs at every iteration, so the next axis stands in for it.
         let axes = list_axes(controller);
         let spec = SliceSpec { axis: *axes.get((self.axis_index % axes.len()).max(1))?, zoom: self.zoom };
-        let dataset = controller.dataset.clone();
+        let (dataset, model) = (controller.dataset.clone(), controller.displayed_model());
         create_replay_animator(controller, has_half_steps, move |frames, watch| {
             let slices = BoundSlice::compute_replay(&frames, spec, watch)?;
             let peaks = slices.iter().map(|slice| slice.objectives.iter().copied().fold(f64::MIN, f64::max));
@@ -307,6 +321,7 @@ impl View for BoundView {
             Ok(Animation::new(frames.len(), move |index| {
                 let plot = build_slice_plot(
                     &dataset.plot_data,
+                    model.as_ref(),
                     &slices[index],
                     frames[index].is_after_e_step,
                     Some(&y),

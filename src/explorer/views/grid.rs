@@ -16,6 +16,7 @@ use crate::explorer::state::list::move_clamped;
 use crate::explorer::state::model_config::ModelConfig;
 use crate::explorer::state::parameters::project_mean;
 use crate::explorer::state::run_config::StartOrigin;
+use crate::explorer::state::search::Merging;
 use crate::explorer::state::tasks::grid::{GridSource, PathStart, RunGrid, RunPath};
 use crate::explorer::widgets::format::{format_at_scale, format_gain, format_sample_suffix};
 use crate::explorer::widgets::history::{build_curve, build_iteration_axis, locate_iteration};
@@ -68,13 +69,21 @@ struct PanelContext {
     axes: Option<[usize; 2]>,
     /// The description of the displayed run's start.
     origin: &'static str,
+    /// The clusters of the displayed run.
+    merging: Option<Merging>,
 }
 
 impl PanelContext {
     fn capture(controller: &RunController) -> Self {
         let (dataset, config) = (controller.dataset.clone(), controller.config.model.clone());
         let axes = controller.display.axes.or(dataset.plot_data.plane());
-        Self { dataset, config, axes, origin: controller.config.describe_origin() }
+        Self {
+            dataset,
+            config,
+            axes,
+            origin: controller.config.describe_origin(),
+            merging: controller.config.merging.clone(),
+        }
     }
 
     fn describe_start(&self, path: &RunPath) -> &'static str {
@@ -119,6 +128,10 @@ fn build_panel(
     let (plot_data, mixtures) = (&context.dataset.plot_data, path.list_mixtures(iteration));
     let (axes, model) =
         (context.axes?, context.dataset.create_model(&context.config, mixtures.clone().next_back()?.clone()));
+    let model = match (&context.merging, &path.start) {
+        (Some(merging), PathStart::Displayed) => model.with_clusters(merging.list_clusters()),
+        _ => model,
+    };
     let mut plot = plot_data
         .build_cartesian_plot(&PlotOptions { judge: None, ..plot_data.create_plot_options(&model) }, axes);
     plot.strip.clear();
@@ -148,17 +161,10 @@ fn build_panel(
             [project_mean(&model.product, mixture, component, x), height]
         };
         let trail: Vec<_> = mixtures.clone().enumerate().map(locate).collect();
-        let head = *trail.last()?;
-        plot.add_line(trail, ColorRole::Series(component), Stroke::Solid);
-        plot.marks.retain(
-            |mark| !matches!(mark, Mark::Label(_, _, color) if *color == ColorRole::Series(component)),
-        );
-        plot.marks.push(Mark::Text(
-            head,
-            model.format_component_number(component),
-            ColorRole::Series(component),
-            Align::Center,
-        ));
+        let (head, color) = (*trail.last()?, ColorRole::Series(model.find_cluster(component)));
+        plot.add_line(trail, color, Stroke::Solid);
+        plot.marks.retain(|mark| !matches!(mark, Mark::Label(_, _, label_color) if *label_color == color));
+        plot.marks.push(Mark::Text(head, model.format_component_number(component), color, Align::Center));
     }
     Some(plot)
 }
@@ -364,7 +370,7 @@ impl View for GridView {
                 format!("{starts} end on one ridge: the parameters are not identifiable.")
             }
             1 => format!("{starts} all reach the same optimum. r tries others."),
-            count => format!("{starts} reach {count} different local optima. R replays them."),
+            count => format!("{starts} reach {count} different local optima. v shows a start for each."),
         }
     }
 

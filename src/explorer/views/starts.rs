@@ -188,7 +188,8 @@ fn build_plot(survey: &StartSurvey, selected_rank: usize, curve_count: usize, ro
             .min();
         let end = [plot.x.high, entry.optimum.objective];
         plot.add_line([[locate_iteration(earliest.unwrap_or(0)), end[1]], end], entry.color(), Stroke::Solid);
-        labels.push(entry);
+        // A degenerate optimum ranks last whatever its objective, so its letter would be out of order.
+        labels.extend((entry.optimum.sound || rank == selected_rank).then_some(entry));
     }
     add_ordered_labels(&mut plot, labels, row_count);
     plot

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use crate::data::Term;
 use crate::explorer::state::controller::RunController;
-use crate::explorer::state::parameters::{move_mean, project_mean};
+use crate::explorer::state::parameters::{format_component_number, move_mean, project_mean};
 use crate::family::Scale;
 use crate::figure::{Axis, PlotData, Point, Projection, Subject};
-use crate::mixture::{MixtureParameters, Model, ProductFamily};
+use crate::mixture::{MixtureParameters, ProductFamily};
 use crate::text::Precision;
 
 /// The distance of a rug from the edge of the plane, as a fraction of the axis.
@@ -21,13 +21,6 @@ pub struct Plane {
     family: Arc<ProductFamily>,
     /// For a regression, a term and two of its values. The coordinates are the mean responses there.
     line_ends: Option<(usize, [f64; 2])>,
-}
-
-/// The displayed model may be absent, or still be that of a run with fewer components.
-fn format_number(model: Option<&Model>, component: usize) -> String {
-    model
-        .filter(|model| component < model.mixture.k())
-        .map_or_else(|| (component + 1).to_string(), |model| model.format_component_number(component))
 }
 
 impl Plane {
@@ -62,8 +55,11 @@ impl Plane {
         };
         let model = controller.displayed_model();
         for (direction, component) in projections.iter_mut().zip(components) {
-            direction.axis.name =
-                format!("mean {}: {}", format_number(model.as_ref(), component), direction.axis.name);
+            direction.axis.name = format!(
+                "mean {}: {}",
+                format_component_number(model.as_ref(), component),
+                direction.axis.name
+            );
             if matches!(direction.to_linear_form().0[..], [(entry, _)] if dataset.family().get_scale(entry) == Scale::Count)
             {
                 direction.axis.low = direction.axis.low.max(0.0);
@@ -93,7 +89,7 @@ impl Plane {
             let mut direction = dataset.plot_data.projections[terms.len()].clone();
             direction.axis.name = format!(
                 "line {} at {} = {}",
-                format_number(controller.displayed_model().as_ref(), component),
+                format_component_number(controller.displayed_model().as_ref(), component),
                 term.name,
                 Precision::from_spreads([axis.span()]).coarser().format(position)
             );
