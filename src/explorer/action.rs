@@ -93,6 +93,8 @@ pub enum ViewAction {
     Split,
     Delete,
     CycleMode,
+    /// Switches Grid between seeded starts and one start for each distinct optimum.
+    ToggleDistinctOptima,
     ToggleTruth,
     CycleColoring,
     Activate,

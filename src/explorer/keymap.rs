@@ -70,9 +70,10 @@ const SECTIONS: [(&str, &[CommandGroup]); 4] = {
             group!("f", "go to the best fit", {
                 [Char('f')] => Run(RunAction::OpenBestFit), "best fit", "Open the best optimum that a search finds for this model";
             }, [Fit] => "best"),
-            group!("W", "twins: close starts, two ends", {
+            group!("W O", "twins; in Grid, each optimum", {
                 [Char('W')] => Run(RunAction::FindTwins), "twins", "Find two nearly identical starts that end at different optima";
-            }, [Starts, Grid] => "twins"),
+                [Char('O')] => View(ViewAction::ToggleDistinctOptima), "each optimum", "In Grid, choose one start for each distinct optimum";
+            }, [Grid] => "twins, optima"),
             group!("i a c", "next init, algorithm, type", {
                 [Char('i')] => Run(RunAction::CycleInit), "next init", "Start again with the next kind of initialization";
                 [Char('a')] => Run(RunAction::CycleAlgorithm), "next algorithm", "Start again with the next form of EM";
@@ -140,7 +141,7 @@ const SECTIONS: [(&str, &[CommandGroup]); 4] = {
             }),
             group!("v", "the view's other form", {
                 [Char('v')] => View(ViewAction::CycleMode), "other form", "Show the view's next form: other axes, order or criterion";
-            }, [Starts] => "compare", [Basins] => "surface", [Grid] => "optima", [Bound] => "parameter", [ChooseK] => "criterion", [Rows] => "sort", [Data] => "tool", [Columns] => "log"),
+            }, [Starts] => "compare", [Basins] => "surface", [Bound] => "parameter", [ChooseK] => "criterion", [Rows] => "sort", [Data] => "tool", [Columns] => "log"),
             group!("/", "filter the rows", {
                 [Char('/')] => ShowDialog(DialogId::PaletteQuery("where ")), "filter rows", "Fit again on the rows that satisfy a condition, such as plan=basic or age>=40";
             }, [Rows] => "filter, refit"),

@@ -174,7 +174,7 @@ fn overlap() {
     );
     lesson.next_step();
     let [em, gem, accelerated] =
-        ["em", "gem", "accelerated"].map(|name| lesson.read_words_after(&format!("● {name} ")));
+        ["o em ", "+ gem ", "= accelerated "].map(|name| lesson.read_words_after(name));
     assert_eq!(em[2], accelerated[2]);
     let [em, gem, accelerated] = [em, gem, accelerated].map(|words| words[1].parse::<usize>().unwrap());
     assert!(gem > em && 10 * accelerated < em, "{em} {gem} {accelerated}");

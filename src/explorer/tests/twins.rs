@@ -29,7 +29,7 @@ fn a_single_optimum_has_no_twins() {
 #[test]
 fn the_grid_chooses_one_start_for_each_optimum() {
     let mut driver = Driver::open("@galaxies -k 4");
-    driver.press("9 v space").assert_shows("One start for each of 4 optima");
+    driver.press("9 O space").assert_shows("One start for each of 4 optima");
     let mut ends = ['a', 'b', 'c', 'd'].map(|letter| read_objective(&mut driver, letter));
     ends.sort_by(f64::total_cmp);
     assert!(ends.windows(2).all(|pair| pair[0] < pair[1]), "{ends:?}");

@@ -296,7 +296,10 @@ impl View for GridView {
                 self.run_count =
                     self.run_count.saturating_add_signed(change).clamp(*RUN_COUNTS.start(), *RUN_COUNTS.end())
             }
-            ViewAction::CycleMode => self.shows_each_optimum ^= true,
+            ViewAction::CycleMode => {
+                self.run_count = [4, 6, 9].into_iter().find(|&count| count > self.run_count).unwrap_or(2)
+            }
+            ViewAction::ToggleDistinctOptima => self.shows_each_optimum ^= true,
             ViewAction::SelectItem(index) if index != self.selected_index => self.selected_index = index,
             ViewAction::Activate | ViewAction::SelectItem(_) => {
                 self.open_selected_run(controller);
@@ -370,7 +373,7 @@ impl View for GridView {
                 format!("{starts} end on one ridge: the parameters are not identifiable.")
             }
             1 => format!("{starts} all reach the same optimum. r tries others."),
-            count => format!("{starts} reach {count} different local optima. v shows a start for each."),
+            count => format!("{starts} reach {count} different local optima. O shows a start for each."),
         }
     }
 
