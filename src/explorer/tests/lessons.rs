@@ -117,7 +117,8 @@ fn optima() {
         weight == (300.0_f64 / 82.0).round() && mean > 32_000.0 && lesson.read_log_likelihood() > local + 1.0
     );
     lesson.next_step().assert_shows("6 starts reach").assert_shows("different local optima");
-    lesson.next_step().assert_shows("● B").next_step().assert_shows("● B");
+    // No start on the plane of Basins reaches B.
+    lesson.next_step().assert_shows("● B").next_step().assert_shows("● C");
 }
 
 #[test]
