@@ -54,6 +54,7 @@ pub enum RunAction {
     Restart,
     ChangeComponentCount(isize),
     OpenBestFit,
+    FindTwins,
     CycleInit,
     CycleAlgorithm,
     CycleCovarianceType,
@@ -92,6 +93,8 @@ pub enum ViewAction {
     Split,
     Delete,
     CycleMode,
+    /// Switches Grid between seeded starts and one start for each distinct optimum.
+    ToggleDistinctOptima,
     ToggleTruth,
     CycleColoring,
     Activate,

@@ -70,6 +70,10 @@ const SECTIONS: [(&str, &[CommandGroup]); 4] = {
             group!("f", "go to the best fit", {
                 [Char('f')] => Run(RunAction::OpenBestFit), "best fit", "Open the best optimum that a search finds for this model";
             }, [Fit] => "best"),
+            group!("W O", "twins; in Grid, each optimum", {
+                [Char('W')] => Run(RunAction::FindTwins), "twins", "Find two nearly identical starts that end at different optima";
+                [Char('O')] => View(ViewAction::ToggleDistinctOptima), "each optimum", "In Grid, choose one start for each distinct optimum";
+            }, [Grid] => "twins, optima"),
             group!("i a c", "next init, algorithm, type", {
                 [Char('i')] => Run(RunAction::CycleInit), "next init", "Start again with the next kind of initialization";
                 [Char('a')] => Run(RunAction::CycleAlgorithm), "next algorithm", "Start again with the next form of EM";

@@ -117,7 +117,8 @@ fn optima() {
         weight == (300.0_f64 / 82.0).round() && mean > 32_000.0 && lesson.read_log_likelihood() > local + 1.0
     );
     lesson.next_step().assert_shows("6 starts reach").assert_shows("different local optima");
-    lesson.next_step().assert_shows("● B").next_step().assert_shows("● B");
+    // No start on the plane of Basins reaches B.
+    lesson.next_step().assert_shows("● B").next_step().assert_shows("● C");
 }
 
 #[test]
@@ -174,7 +175,7 @@ fn overlap() {
     );
     lesson.next_step();
     let [em, gem, accelerated] =
-        ["em", "gem", "accelerated"].map(|name| lesson.read_words_after(&format!("● {name} ")));
+        ["o em ", "+ gem ", "= accelerated "].map(|name| lesson.read_words_after(name));
     assert_eq!(em[2], accelerated[2]);
     let [em, gem, accelerated] = [em, gem, accelerated].map(|words| words[1].parse::<usize>().unwrap());
     assert!(gem > em && 10 * accelerated < em, "{em} {gem} {accelerated}");
