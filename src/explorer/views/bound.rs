@@ -327,7 +327,9 @@ impl View for BoundView {
                     Some(&y),
                 );
                 let position = frames[index].describe_position(has_half_steps);
-                Ok(Figure::new(format!("{}: the bound, {position}", dataset.table().name), vec![plot]))
+                let title = format!("{}: the bound, {position}", dataset.table().name);
+                let caption = "Each E-step makes the bound touch the curve, and each M-step climbs to the top of the bound.";
+                Ok(Figure { caption: caption.to_owned(), ..Figure::new(title, vec![plot]) })
             }))
         })
     }

@@ -104,12 +104,18 @@ impl PanelContext {
                 String::new()
             };
             let name = format!("{} {}{end}", name_run(index), self.describe_start(path));
-            let [x, y] = [&plot.x, &plot.y].map(|axis| Axis::hidden(axis.low, axis.high));
-            Some(Plot { x, y: Axis { name, ..y }, heading_color: select_color(path, iteration), ..plot })
+            let name = if plot.y.name.is_empty() { name } else { format!("{name}: {}", plot.y.name) };
+            Some(Plot {
+                y: Axis { name, ..plot.y.clone() },
+                heading_color: select_color(path, iteration),
+                ..plot
+            })
         });
         let plots = panels.chain([build_objective_plot(grid, iteration, selected_index)]).collect();
         let starts = format_count(grid.paths.len(), "start");
-        Figure::new(format!("{}: {starts} at iteration {iteration}", self.dataset.table().name), plots)
+        let title = format!("{}: {starts} at iteration {iteration}", self.dataset.table().name);
+        let caption = "The same data and model from different starts. A letter names the optimum where a run has ended.";
+        Figure { caption: caption.to_owned(), ..Figure::new(title, plots) }
     }
 }
 
