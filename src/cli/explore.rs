@@ -132,7 +132,11 @@ fn is_piped() -> bool {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     if has_screen() {
-        arguments.screen.explore(Opening::Data(arguments.build_request()?.into()), arguments.paused)
+        let request = Box::new(arguments.build_request()?);
+        let is_guided =
+            arguments.data.is_none() && request.source != Source::Stdin && request.options.0.is_empty();
+        let opening = if is_guided { Opening::Guide(request) } else { Opening::Data(request) };
+        arguments.screen.explore(opening, arguments.paused)
     } else if arguments.follow {
         Err(UsageError::invalid_request("--follow needs a terminal").with_remedy("over SSH, try ssh -t"))
     } else {

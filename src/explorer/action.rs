@@ -111,7 +111,11 @@ pub enum DialogId {
     Palette,
     /// The palette, with this text already typed.
     PaletteQuery(&'static str),
+    /// What the active view shows, and its keys.
     Help,
+    AllKeys,
+    /// The definition of the glossary's term with this index.
+    Term(usize),
     Notes,
     Open,
     Export,

@@ -5,7 +5,7 @@ use super::action::ViewId::{
     self, Basins, Bound, ChooseK, Columns, Data, Fit, Grid, Math, Race, Rows, Starts,
 };
 use super::action::{Action, DialogId, LessonAction, PlaybackAction, RunAction, ViewAction};
-use super::dialogs::{HelpSection, PaletteCommand};
+use super::dialogs::{HelpSection, PaletteCommand, ViewKey};
 use super::terminal::Key::{self, Char, Control};
 use super::widgets::bars::KeyHint;
 
@@ -197,10 +197,10 @@ const SECTIONS: [(&str, &[CommandGroup]); 4] = {
                 [Control('l')] => Action::Redraw, "redraw", "Repaint the whole screen";
             }),
             group!(":", "find any command or option", {
-                [Char(':')] => ShowDialog(DialogId::Palette), "command palette", "Find a command, option or lesson by name";
+                [Char(':')] => ShowDialog(DialogId::Palette), "command palette", "Find a command, option, lesson or glossary term by name";
             }, ViewId::ALL => "find"),
             group!("?", "this help", {
-                [Char('?')] => ShowDialog(DialogId::Help), "help", "List the keys";
+                [Char('?')] => ShowDialog(DialogId::Help), "help", "Explain this view, and list the keys";
             }, ViewId::ALL => "help"),
             group!("q", "quit, as Ctrl-C does", {
                 [Char('q'), Control('c')] => Action::Quit, "quit", "Leave the explorer";
@@ -239,6 +239,15 @@ pub fn list_key_hints(view: ViewId) -> Vec<KeyHint> {
         Some(KeyHint { keys: group.commands.iter().map(|command| command.keys[0]).collect(), label })
     };
     list_groups().filter_map(build_hint).collect()
+}
+
+/// The groups that have a key hint in `view`.
+pub fn list_view_keys(view: ViewId) -> Vec<ViewKey> {
+    let build_row = |group: &CommandGroup| {
+        let &(_, label) = group.hints.iter().find(|(views, _)| views.contains(&view))?;
+        Some(ViewKey { keys: group.keys_label, label, summary: group.summary })
+    };
+    list_groups().filter_map(build_row).collect()
 }
 
 pub fn list_tabs() -> Vec<(Key, ViewId)> {

@@ -6,11 +6,12 @@ use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
 
 use super::App;
+use super::guide::GuideMessage;
 use super::lesson_state::LessonState;
 use super::recorder::Recorder;
 use crate::explorer::action::{Action, ClickTarget, LessonAction, RunAction, ViewAction, ViewId};
 use crate::explorer::graphics::PlacedPlot;
-use crate::explorer::keymap::{GLOBAL_HINT_COUNT, build_key_hint, list_key_hints, list_tabs};
+use crate::explorer::keymap::{GLOBAL_HINT_COUNT, build_key_hint, find_key, list_key_hints, list_tabs};
 use crate::explorer::views::ViewManager;
 use crate::explorer::widgets::bars::{self, KeyHint};
 use crate::explorer::widgets::layout::{draw_rule, take_bottom, take_left, take_top};
@@ -76,7 +77,12 @@ impl App {
             surface,
         );
         let caption_area = take_bottom(&mut area, usize::from(screen_area.height >= 10));
-        let has_panel = self.lesson.is_some() || self.recorder.is_some();
+        let guide_message = self
+            .guide
+            .as_ref()
+            .filter(|_| screen_area.height >= 16)
+            .and_then(|guide| guide.build_message(views));
+        let has_panel = guide_message.is_some() || self.lesson.is_some() || self.recorder.is_some();
         draw_header(views, self.source_alert.as_deref(), has_panel, &mut area, surface);
 
         let mut hints = Vec::new();
@@ -84,6 +90,8 @@ impl App {
             hints = draw_lesson_panel(lesson, &mut area, surface);
         } else if let Some(recorder) = &self.recorder {
             hints = draw_recorder_panel(recorder, &mut area, surface);
+        } else if let Some(message) = guide_message {
+            draw_guide(message, &mut area, surface);
         }
         let (view, controller) = views.split_borrow();
         view.draw(controller, area, surface);
@@ -190,6 +198,28 @@ fn draw_panel(title: Vec<Span<'static>>, lines: Vec<Line<'static>>, area: &mut R
     let mut panel_area = take_bottom(area, (lines.len() + 1).min(usize::from(area.height / 2)));
     draw_rule(take_top(&mut panel_area, 1), title, surface);
     surface.draw_paragraph(panel_area, lines);
+}
+
+/// The first suggestion is highlighted, and the others are shown if they fit.
+fn draw_guide(message: GuideMessage, area: &mut Rect, surface: &mut Surface) {
+    let mut keys_area = take_bottom(area, 1);
+    if let Some(sentence) = message.sentence {
+        let span = truncate_span(&surface.plain(sentence).bold(), usize::from(area.width));
+        surface.draw_line(take_bottom(area, 1), 0, span);
+    }
+    for (index, (action, label)) in message.suggestions.into_iter().enumerate() {
+        let Some(key) = find_key(action) else { continue };
+        let line = Line::from(if index == 0 {
+            vec![surface.accent(format!(" {key} ")).bold().reversed(), surface.plain(format!(" {label}"))]
+        } else {
+            vec![surface.accent(format!("   {key}")).bold(), surface.muted(format!(" {label}"))]
+        });
+        if index == 0 || line.width() <= usize::from(keys_area.width) {
+            let suggestion_area = take_left(&mut keys_area, line.width());
+            surface.draw_line(suggestion_area, 0, line);
+            surface.add_click_target(suggestion_area, ClickTarget::Action(action));
+        }
+    }
 }
 
 fn draw_lesson_panel(lesson: &LessonState, area: &mut Rect, surface: &mut Surface) -> Vec<KeyHint> {

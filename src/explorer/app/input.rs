@@ -120,7 +120,9 @@ impl App {
                 recorder.record_action(action, views);
             }
         }
-        self.execute(action);
+        if !self.handle_guide_action(action) {
+            self.execute(action);
+        }
     }
 
     pub(super) fn execute(&mut self, action: Action) {
@@ -197,7 +199,15 @@ impl App {
         self.dialog = Some(match (id, &self.views) {
             (DialogId::Palette, _) => create_palette(""),
             (DialogId::PaletteQuery(query), _) => create_palette(query),
-            (DialogId::Help, _) => Box::new(TextDialog::from_help(keymap::list_help_sections())),
+            (DialogId::Help, Some(views)) => Box::new(TextDialog::from_view(
+                views.active,
+                &views.controller,
+                keymap::list_view_keys(views.active),
+            )),
+            (DialogId::Help | DialogId::AllKeys, _) => {
+                Box::new(TextDialog::from_help(keymap::list_help_sections()))
+            }
+            (DialogId::Term(index), _) => Box::new(TextDialog::from_term(index)),
             (DialogId::Open, _) => Box::new(OpenDialog::with_text("")),
             (_, None) => return,
             (DialogId::Notes, Some(views)) => Box::new(TextDialog::from_notes(

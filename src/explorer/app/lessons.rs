@@ -23,7 +23,7 @@ impl App {
     }
 
     pub(super) fn start_lesson(&mut self, lesson: LessonState) {
-        self.lesson = Some(lesson);
+        (self.guide, self.lesson) = (None, Some(lesson));
         self.go_to_lesson_step(0);
     }
 
@@ -88,7 +88,7 @@ impl App {
     }
 
     pub(super) fn start_recording(&mut self, title: String) {
-        (self.lesson, self.recorder) = (None, Some(Recorder::new(title)));
+        (self.guide, self.lesson, self.recorder) = (None, None, Some(Recorder::new(title)));
     }
 
     pub(super) fn finish_recorded_step(&mut self, caption: &str) {

@@ -3,12 +3,14 @@
 mod draw;
 mod exports;
 mod filtering;
+mod guide;
 mod input;
 mod lesson_state;
 mod lessons;
 mod loading;
 mod recorder;
 
+use guide::Guide;
 pub use lesson_state::LessonState;
 use ratatui::layout::{Rect, Size};
 use recorder::Recorder;
@@ -28,6 +30,8 @@ use crate::figure::Theme;
 /// What the explorer opens with.
 pub enum Opening {
     Data(Box<Request>),
+    /// The default data, with the guide.
+    Guide(Box<Request>),
     Lesson(LessonState),
 }
 
@@ -81,6 +85,7 @@ pub struct App {
     /// Whether a followed file has been replaced by one with no usable rows, so that `views` is out of date.
     is_source_empty: bool,
     dialog: Option<Box<dyn Dialog>>,
+    guide: Option<Guide>,
     lesson: Option<LessonState>,
     recorder: Option<Recorder>,
     export_jobs: Vec<Job<ExportOutcome>>,
@@ -112,6 +117,7 @@ impl App {
             source_alert: None,
             is_source_empty: false,
             dialog: None,
+            guide: matches!(opening, Opening::Guide(_)).then(Guide::default),
             lesson: None,
             recorder: None,
             export_jobs: Vec::new(),
@@ -127,7 +133,7 @@ impl App {
             fatal_error: None,
         };
         match opening {
-            Opening::Data(request) => app.open_request(*request, false),
+            Opening::Data(request) | Opening::Guide(request) => app.open_request(*request, false),
             Opening::Lesson(lesson) => app.start_lesson(lesson),
         }
         app

@@ -190,9 +190,10 @@ fn list_restoring_actions(views: &ViewManager) -> Vec<Action> {
         )
     };
     let repetitions = [
+        // A run that is playing is played from iteration 0, since steps would skip its animation.
         (
             Action::Playback(PlaybackAction::Step(1)),
-            player.frame_id().map_or(0, |frame_id| frame_id.iteration),
+            player.frame_id().filter(|_| !player.is_playing()).map_or(0, |frame_id| frame_id.iteration),
         ),
         (Action::Playback(PlaybackAction::HalfStep), half_step_count),
         (

@@ -1,7 +1,9 @@
 //! Boxes that open over a view, and receive the keys until they close.
 
 mod dialog;
+mod explanation;
 mod export;
+mod glossary;
 mod open;
 mod palette;
 mod prompt;
@@ -13,5 +15,5 @@ pub use export::ExportDialog;
 pub use open::OpenDialog;
 pub use palette::{PaletteCommand, PaletteDialog};
 pub use prompt::PromptDialog;
-pub use text::{HelpSection, TextDialog};
+pub use text::{HelpSection, TextDialog, ViewKey};
 pub use text_field::expand_home;

@@ -1,11 +1,13 @@
-//! The command palette: every command, option, lesson and bundled set, found by typing part of its name.
+//! The command palette: every command, option, lesson, bundled set and term, found by typing part of its name.
 
 use ratatui::layout::Rect;
+use unicode_width::UnicodeWidthStr;
 
 use super::dialog::{Dialog, DialogResult, draw_frame, get_list_step, list_completion_hints};
+use super::glossary::GLOSSARY;
 use super::text_field::{TextField, expand_home};
 use crate::data::{Source, samples};
-use crate::explorer::action::{Action, ClickTarget};
+use crate::explorer::action::{Action, ClickTarget, DialogId};
 use crate::explorer::state::filter::FILTER_OPTIONS;
 use crate::explorer::state::lesson::Lesson;
 use crate::explorer::state::list::{find_visible_range, move_clamped};
@@ -162,6 +164,15 @@ impl PaletteDialog {
             let name = format!("lesson {}", if value.is_empty() { "FILE.json" } else { value });
             self.matches.push(Entry::new(name, "your own lesson: type the name of its file", result));
         }
+        // Terms come last, so that Enter still runs a command of the same name.
+        let terms = GLOSSARY.iter().enumerate().filter(|(_, term)| term.matches(&lowercase_query));
+        self.matches.extend(terms.map(|(index, term)| {
+            let result = DialogResult::Run(Action::ShowDialog(DialogId::Term(index)));
+            Entry {
+                shortcut: "term".to_owned(),
+                ..Entry::new(term.format_name(), term.definition, Some(result))
+            }
+        }));
         (self.cursor, self.error) = (0, None);
     }
 
@@ -219,7 +230,7 @@ impl Dialog for PaletteDialog {
     }
 
     fn draw(&mut self, area: Rect, surface: &mut Surface) {
-        let mut inner = draw_frame("Commands, options and lessons", [90, 17], area, surface);
+        let mut inner = draw_frame("Commands, options, lessons and glossary", [90, 17], area, surface);
         surface.draw_line(take_top(&mut inner, 1), 0, self.query.render(": ", inner.width, surface));
         let (message, color) = match (&self.error, self.matches.get(self.cursor)) {
             (Some(error), _) => (error.as_str(), ColorRole::Warning),
@@ -236,7 +247,8 @@ impl Dialog for PaletteDialog {
             find_visible_range(self.matches.len(), self.cursor, usize::from(inner.height).saturating_sub(1))
         {
             let entry = &self.matches[index];
-            let name = highlight_if(surface.plain(format!("{:<20}", entry.name)), index == self.cursor);
+            let padding = " ".repeat(20_usize.saturating_sub(entry.name.width()));
+            let name = highlight_if(surface.plain(format!("{}{padding}", entry.name)), index == self.cursor);
             let is_repeated = index > 0 && self.matches[index - 1].description == entry.description;
             let description = surface.muted(if is_repeated { "" } else { &entry.description });
             table.push_clickable(

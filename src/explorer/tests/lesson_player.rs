@@ -6,7 +6,7 @@ use super::driver::Driver;
 use crate::cli::ClapOptionParser;
 use crate::explorer::app::LessonState;
 use crate::explorer::state::lesson::Lesson;
-use crate::explorer::terminal::Mouse;
+use crate::explorer::terminal::{Key, Mouse};
 
 #[test]
 fn every_step_looks_the_same_however_it_is_reached() {
@@ -116,4 +116,15 @@ fn a_recorded_lesson_plays_back_what_was_on_screen() {
         assert_eq!(describe(driver.assert_shows(&format!("Caption {index}."))), expected, "step {index}");
         driver.press("n");
     }
+}
+
+#[test]
+fn a_recorded_run_is_played_from_its_start() {
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("recorded.json");
+    let mut driver = Driver::open("@faithful");
+    driver.press("K").fill("My lesson").press("enter space r n").fill("It runs.").press("enter");
+    let expected = driver.press("K").fill(&path).press("enter").run().iteration();
+    assert_eq!(Lesson::find(&path).unwrap().steps[0].keys, format!("r {}", Key::Char(' ')));
+    assert_eq!(Driver::open_lesson(&path).run().iteration(), expected);
 }

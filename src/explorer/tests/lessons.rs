@@ -207,6 +207,7 @@ fn three_coins() {
         [lesson.component(0).weight, lesson.component(0).mean[0], lesson.component(1).mean[0]]
             .map(|value| format!("{value:.4}"))
     };
+    assert!(lesson.assert_shows("ten tosses").assert_shows("max γ").read_screen().contains("heads  "));
     // The figures of the book's example 9.1.
     assert_eq!(
         read_estimates(lesson.next_step().assert_shows("log L -6.73")),

@@ -8,6 +8,7 @@ mod dialogs;
 mod driver;
 mod filters;
 mod fit;
+mod guide;
 mod lesson_player;
 mod lessons;
 mod math;

@@ -200,7 +200,11 @@ pub fn draw_status(controller: &RunController, area: Rect, surface: &mut Surface
         (!config.model.fixed.is_empty()).then(|| word(4, "fixed", "fix ")),
         Some(word(6, config.describe_origin(), "init ")),
         is_single_run.then(|| pair(3, "seed ", config.seeded_start.seed.to_string(), query_palette("seed "))),
-        Some(pair(2, "iter ", run.map_or(0, |run| run.iteration()).to_string(), step)),
+        // A search's answer is displayed without the iterations that led to it.
+        controller
+            .get_displayed_outcome()
+            .is_none()
+            .then(|| pair(2, "iter ", run.map_or(0, |run| run.iteration()).to_string(), step)),
         Some(pair(1, "log L ", format_number(run.map(|run| run.log_likelihood())), None)),
         Some(Segment::new(
             7,

@@ -43,7 +43,7 @@ pub fn plot(plot_data: &PlotData, plot_options: &PlotOptions, along: usize) -> P
             &positions,
         );
         log_curve.iter_mut().for_each(|value| *value += class.weight.ln());
-        plot.add_line(traced(&marginal.convert_to_rows(log_curve)), ColorRole::Good, Stroke::Reference);
+        plot.add_line(traced(&marginal.convert_to_rows(log_curve)), ColorRole::Good, Stroke::Dashed);
         plot.legend = vec![(ColorRole::Good, "the truth".into())];
     }
     let groups = list_groups(plot_options.model);
