@@ -197,7 +197,7 @@ const SECTIONS: [(&str, &[CommandGroup]); 4] = {
                 [Control('l')] => Action::Redraw, "redraw", "Repaint the whole screen";
             }),
             group!(":", "find any command or option", {
-                [Char(':')] => ShowDialog(DialogId::Palette), "command palette", "Find a command, option, lesson or glossary term by name";
+                [Char(':')] => ShowDialog(DialogId::Palette), "command palette", "Find a command, option, lesson or definition by name";
             }, ViewId::ALL => "find"),
             group!("?", "this help", {
                 [Char('?')] => ShowDialog(DialogId::Help), "help", "Explain this view, and list the keys";

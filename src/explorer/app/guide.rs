@@ -175,7 +175,8 @@ impl App {
         match (action, find_topic(&views.controller)) {
             (HALF_STEP, Some(_)) => {
                 // Near convergence a half step changes nothing visible, so the first one rewinds.
-                if guide.is_introducing(views) && views.controller.player.is_playing() {
+                let player = &views.controller.player;
+                if guide.is_introducing(views) && (player.is_playing() || player.has_finished()) {
                     views.controller.replay_start(views.controller.config.seeded_start);
                 }
                 guide.has_half_stepped = true;

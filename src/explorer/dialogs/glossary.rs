@@ -1,5 +1,6 @@
 //! The terms that the palette defines.
 
+/// Each name may be followed by synonyms after `/`, which are searched but not displayed.
 pub struct Term {
     english: &'static str,
     chinese: &'static str,
@@ -12,12 +13,14 @@ impl Term {
     }
 
     pub fn format_name(&self) -> String {
-        format!("{} {}", self.english, self.chinese)
+        [self.english, self.chinese]
+            .map(|names| names.split_once('/').map_or(names, |(name, _)| name))
+            .join(" ")
     }
 
     /// Whether every word of the lowercase `query` is in either name. "glossary" matches every term.
     pub fn matches(&self, query: &str) -> bool {
-        let name = self.format_name().to_lowercase();
+        let name = format!("{} {}", self.english, self.chinese).to_lowercase();
         query
             .split_whitespace()
             .all(|word| name.contains(word) || "glossary".starts_with(word) || word == "术语")
@@ -35,7 +38,7 @@ pub const GLOSSARY: &[Term] = &[
     Term::new("E-step", "E步/期望步", "Holds the parameters fixed, and computes every row's responsibilities by Bayes' rule."),
     Term::new("M-step", "M步/极大步", "Holds the responsibilities fixed, and refits each component to the rows, weighted by them."),
     Term::new("likelihood", "似然", "The probability, or density, of the data under given parameters. EM looks for the parameters that maximize it."),
-    Term::new("log-likelihood", "对数似然", "log L, the logarithm of the likelihood. Higher is a better fit, and a step of plain EM never lowers it."),
+    Term::new("log L/log-likelihood", "对数似然", "The log-likelihood, or logarithm of the likelihood. Higher is a better fit, and a step of plain EM never lowers it."),
     Term::new("Q function", "Q函数", "The expected log-likelihood of the rows and their latent variables, under the responsibilities. The M-step maximizes it."),
     Term::new("ELBO", "证据下界", "The evidence lower bound on log L. The E-step makes it touch log L, and the M-step maximizes it."),
     Term::new("KL divergence", "KL散度", "How far one distribution is from another. Here it is the gap between log L and the ELBO, which the E-step closes."),
@@ -44,7 +47,7 @@ pub const GLOSSARY: &[Term] = &[
     Term::new("start", "初值/初始化", "The parameters that EM begins with. They decide which local optimum it reaches."),
     Term::new("basin", "吸引域", "All the starts from which EM reaches one optimum."),
     Term::new("degenerate", "退化", "A fit in which a component has collapsed onto a few rows. Its likelihood is high, and means nothing."),
-    Term::new("covariance type", "协方差类型", "A constraint on the components' volumes, shapes and orientations, such as full, tied, diagonal or spherical."),
+    Term::new("covariance/covariance type", "协方差/协方差类型", "A component's size, shape and orientation. The covariance type constrains them: full, tied, diagonal or spherical."),
     Term::new("prior", "先验", "A distribution of the parameters before the data are seen. With one, EM maximizes log L plus the log prior."),
     Term::new("BIC", "贝叶斯信息准则", "The Bayesian information criterion: -2 log L, plus ln(rows) for each parameter. The lowest chooses K."),
     Term::new("identifiable", "可识别", "Parameters are identifiable if no other values give the same distribution, apart from the order of the components."),

@@ -6,7 +6,7 @@ use super::driver::Driver;
 use crate::cli::ClapOptionParser;
 use crate::explorer::app::LessonState;
 use crate::explorer::state::lesson::Lesson;
-use crate::explorer::terminal::{Key, Mouse};
+use crate::explorer::terminal::Mouse;
 
 #[test]
 fn every_step_looks_the_same_however_it_is_reached() {
@@ -123,8 +123,8 @@ fn a_recorded_run_is_played_from_its_start() {
     let directory = tempfile::tempdir().unwrap();
     let path = directory.path().join("recorded.json");
     let mut driver = Driver::open("@faithful");
-    driver.press("K").fill("My lesson").press("enter space r n").fill("It runs.").press("enter");
+    driver.press("space K").fill("My lesson").press("enter r n").fill("It runs.").press("enter");
     let expected = driver.press("K").fill(&path).press("enter").run().iteration();
-    assert_eq!(Lesson::find(&path).unwrap().steps[0].keys, format!("r {}", Key::Char(' ')));
+    assert_eq!(Lesson::find(&path).unwrap().steps[0].keys, "r space");
     assert_eq!(Driver::open_lesson(&path).run().iteration(), expected);
 }

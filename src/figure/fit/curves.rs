@@ -36,16 +36,6 @@ pub fn plot(plot_data: &PlotData, plot_options: &PlotOptions, along: usize) -> P
     if curves.len() > 1 {
         plot.add_line(traced(&sum_curves(&curves)), ColorRole::Plain, Stroke::Solid);
     }
-    for class in plot_data.truth.iter().filter(|_| plot_options.truth) {
-        let mut log_curve = evaluate_normal_density(
-            projection.of(&class.mean),
-            projection.covariance(projection, class),
-            &positions,
-        );
-        log_curve.iter_mut().for_each(|value| *value += class.weight.ln());
-        plot.add_line(traced(&marginal.convert_to_rows(log_curve)), ColorRole::Good, Stroke::Dashed);
-        plot.legend = vec![(ColorRole::Good, "the truth".into())];
-    }
     let groups = list_groups(plot_options.model);
     let sum_members = |members: &Vec<usize>| {
         sum_curves(&Vec::from_iter(members.iter().map(|&member| curves[member].clone())))
@@ -61,6 +51,18 @@ pub fn plot(plot_data: &PlotData, plot_options: &PlotOptions, along: usize) -> P
             }
         }
         plot.add_line(traced(curve), ColorRole::Series(group), Stroke::Solid);
+    }
+    // In cells a dashed curve is only a few marks, and the fitted curves would cover one that is drawn before them.
+    let truth_stroke = if plot_options.available_size.is_some() { Stroke::Solid } else { Stroke::Reference };
+    for class in plot_data.truth.iter().filter(|_| plot_options.truth) {
+        let mut log_curve = evaluate_normal_density(
+            projection.of(&class.mean),
+            projection.covariance(projection, class),
+            &positions,
+        );
+        log_curve.iter_mut().for_each(|value| *value += class.weight.ln());
+        plot.add_line(traced(&marginal.convert_to_rows(log_curve)), ColorRole::Good, truth_stroke);
+        plot.legend = vec![(ColorRole::Good, "the truth".into())];
     }
     if let Some(noise) = curves.get(components.len()) {
         plot.add_line(traced(noise), ColorRole::Muted, Stroke::Solid);
