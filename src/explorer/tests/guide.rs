@@ -80,7 +80,7 @@ fn the_help_explains_the_view_and_lists_the_other_keys_on_a_second_page() {
 fn the_palette_defines_english_and_chinese_terms_in_aligned_columns() {
     let mut driver = Driver::open("@faithful");
     driver.press(":").fill("responsibility").assert_shows("given the row");
-    driver.fill("似然").assert_shows("log L 对数似然").assert_shows("EM looks for");
+    driver.fill("似然").assert_shows("log L 对数似然").assert_shows("under given parameters");
     let screen = driver.fill("glossary").read_screen();
     let offsets: Vec<usize> =
         screen.lines().filter_map(|line| Some(line.split_once(" term ")?.0.width())).collect();
