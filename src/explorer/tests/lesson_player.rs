@@ -117,3 +117,14 @@ fn a_recorded_lesson_plays_back_what_was_on_screen() {
         driver.press("n");
     }
 }
+
+#[test]
+fn a_recorded_run_is_played_from_its_start() {
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("recorded.json");
+    let mut driver = Driver::open("@faithful");
+    driver.press("space K").fill("My lesson").press("enter r n").fill("It runs.").press("enter");
+    let expected = driver.press("K").fill(&path).press("enter").run().iteration();
+    assert_eq!(Lesson::find(&path).unwrap().steps[0].keys, "r space");
+    assert_eq!(Driver::open_lesson(&path).run().iteration(), expected);
+}
