@@ -137,7 +137,7 @@ const SECTIONS: [(&str, &[CommandGroup]); 4] = {
             }),
             group!("v", "the view's other form", {
                 [Char('v')] => View(ViewAction::CycleMode), "other form", "Show the view's next form: other axes, order or criterion";
-            }, [Starts] => "compare", [Basins] => "surface", [Bound] => "parameter", [ChooseK] => "criterion", [Rows] => "sort", [Data] => "tool", [Columns] => "log"),
+            }, [Starts] => "compare", [Basins] => "surface", [Bound] => "parameter", [ChooseK] => "criterion", [Rows] => "sort", [Math] => "picture", [Data] => "tool", [Columns] => "log"),
             group!("/", "filter the rows", {
                 [Char('/')] => ShowDialog(DialogId::PaletteQuery("where ")), "filter rows", "Fit again on the rows that satisfy a condition, such as plan=basic or age>=40";
             }, [Rows] => "filter, refit"),

@@ -24,8 +24,9 @@ pub use cells::{SgrState, Viewport, adapt_to_light_background, buffer_to_lines, 
 pub use color::{ColorRole, Rgb};
 pub use drawing::PixelPlot;
 pub use fit::{
-    CandidateRanking, PlaneKind, PlotData, PlotOptions, PlotRequest, PlotType, Projection, ReplayFrame,
-    Subject, find_next_frame, fit_figure, name_objective, replay_run, select_cluster_color,
+    CandidateRanking, MeanGeometry, PlaneKind, PlotData, PlotOptions, PlotRequest, PlotType, Projection,
+    ReplayFrame, StepGeometry, Subject, find_next_frame, fit_figure, name_objective, replay_run,
+    select_cluster_color,
 };
 pub use geometry::Point;
 pub use mark::{Align, Bar, ErrorBar, Gauge, Mark, Marker, Raster, Stroke};

@@ -5,6 +5,7 @@ use std::fmt::Debug;
 use std::sync::Arc;
 
 use super::degeneracy::{Degeneracy, DegeneracyContext};
+use super::derivation::{Derivation, DerivationInput};
 use super::keys::Keys;
 use super::layout::Properties;
 use super::profile::Profile;
@@ -274,6 +275,7 @@ pub trait AnyFamily: Send + Sync {
     -> Vec<f64>;
     fn compute_probability(&self, component: ComponentRef, entry: usize, bounds: [f64; 2]) -> Option<f64>;
     fn list_parameters(&self, component: ComponentRef) -> Vec<NamedParameter>;
+    fn derive_iteration(&self, components: [ComponentRef; 2], input: &DerivationInput) -> Option<Derivation>;
     fn create_parameters(&self, profile: &Profile) -> GroupParameters;
     fn get_point(&self, rows: &Rows, row: usize) -> Vec<f64>;
     fn interpolate_parameters(
@@ -425,6 +427,10 @@ impl<F: SearchMoves> AnyFamily for Erased<F> {
 
     fn list_parameters(&self, component: ComponentRef) -> Vec<NamedParameter> {
         self.0.list_parameters(get_component(component))
+    }
+
+    fn derive_iteration(&self, components: [ComponentRef; 2], input: &DerivationInput) -> Option<Derivation> {
+        self.0.derive_iteration(components.map(get_component), input)
     }
 
     fn create_parameters(&self, profile: &Profile) -> GroupParameters {

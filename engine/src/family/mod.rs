@@ -4,6 +4,7 @@
 mod counts;
 mod degeneracy;
 mod dependence;
+mod derivation;
 pub mod design;
 mod distributions;
 mod erased;
@@ -18,11 +19,13 @@ mod regression;
 mod rows;
 mod shape;
 mod student;
+mod student_derivation;
 mod support;
 mod traits;
 mod univariate;
 
 pub use degeneracy::{Degeneracy, DegeneracyContext, DegeneracyThresholds};
+pub use derivation::{Derivation, DerivationInput, Equation, MomentKind, WeightedMean};
 pub use distributions::location_scale::DEGREES_OF_FREEDOM;
 pub use erased::{AnyDensities, AnyFamily, AnyKernel, ComponentEdit, GroupParameters, GroupStatistics};
 pub use gaussian::evaluate_normal_density;

@@ -9,12 +9,12 @@ use std::sync::Arc;
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 use serde_json::json;
-use statrs::function::gamma::digamma;
 
 use super::degeneracy::{Degeneracy, DegeneracyContext};
+use super::derivation::{Derivation, DerivationInput};
 use super::distributions::location_scale::{
     DEGREES_OF_FREEDOM, INITIAL_DEGREES_OF_FREEDOM, LocationScale, compute_student_constant,
-    sample_student_factor,
+    differentiate_constant, sample_student_factor,
 };
 use super::erased::{AnyFamily, erase_family};
 use super::gaussian::{Factorization, Gaussian, GaussianKernel, GaussianParameters};
@@ -23,6 +23,7 @@ use super::layout::{GroupLayout, Properties, Scale};
 use super::profile::Profile;
 use super::rows::{Block, RowCost, Rows};
 use super::shape::Shape;
+use super::student_derivation::{MAX_LOG_DF_STEP, derive_student};
 use super::support::SupportError;
 use super::traits::{
     Constraints, Cost, Family, Kernel, Marginals, NamedParameter, Prior, SearchMoves, Statistics,
@@ -69,11 +70,13 @@ struct StudentStatistics {
 }
 
 impl StudentStatistics {
-    /// The Newton step in ln ν, of at most 1.5.
+    /// The Newton step in ln ν.
     fn find_log_df(&self) -> f64 {
         let slope = self.df * self.derivatives[0];
         let curvature = -(self.df * self.df * self.derivatives[1] + slope);
-        self.df.ln() + self.step_fraction * (slope / curvature.max(f64::MIN_POSITIVE)).clamp(-1.5, 1.5)
+        self.df.ln()
+            + self.step_fraction
+                * (slope / curvature.max(f64::MIN_POSITIVE)).clamp(-MAX_LOG_DF_STEP, MAX_LOG_DF_STEP)
     }
 }
 
@@ -119,13 +122,6 @@ struct StudentKernel<'a> {
     /// For each component, the constant of a complete row; then its count and two derivatives in ν.
     constants: Vec<f64>,
     sums: Vec<[f64; 3]>,
-}
-
-/// The first two derivatives in ν of [`compute_student_constant`].
-fn differentiate_constant(df: f64, dimension: f64) -> [f64; 2] {
-    let compute_slope =
-        |df: f64| 0.5 * (digamma(df.midpoint(dimension)) - digamma(df / 2.0) - dimension / df);
-    [compute_slope(df), (compute_slope(1.001 * df) - compute_slope(0.999 * df)) / (0.002 * df)]
 }
 
 impl StudentKernel<'_> {
@@ -412,6 +408,17 @@ impl Family for Student {
 }
 
 impl Marginals for Student {
+    fn derive_iteration(
+        &self,
+        parameters: [&StudentParameters; 2],
+        input: &DerivationInput,
+    ) -> Option<Derivation> {
+        let components = parameters.map(|component| (self.compute_moments(component), component.df));
+        Some(derive_student(components, self.fixed_df.is_none(), input, |row| {
+            self.get_point(input.rows, row)
+        }))
+    }
+
     /// The location and the scale matrix, since a t distribution need not have a mean or a covariance.
     fn compute_moments(&self, parameters: &StudentParameters) -> Moments {
         parameters.gaussian.to_moments(1.0)

@@ -8,6 +8,7 @@ use std::fmt::Debug;
 use rand::RngExt;
 
 use super::degeneracy::{Degeneracy, DegeneracyContext};
+use super::derivation::{Derivation, DerivationInput};
 use super::keys::Keys;
 use super::layout::Properties;
 use super::profile::Profile;
@@ -267,6 +268,12 @@ pub trait Marginals: Family {
     }
 
     fn list_parameters(&self, parameters: &Self::Parameters) -> Vec<NamedParameter>;
+
+    /// The equations that lead from the first parameters to the second. `None` if every update is a weighted
+    /// mean or a weighted covariance of the rows.
+    fn derive_iteration(&self, _: [&Self::Parameters; 2], _: &DerivationInput) -> Option<Derivation> {
+        None
+    }
 }
 
 /// What the search does to components. The defaults suit any family with a mean and a dispersion.

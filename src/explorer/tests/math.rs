@@ -133,3 +133,78 @@ fn the_iterations_are_exported_as_csv_and_latex() {
         "{latex}"
     );
 }
+
+#[test]
+fn the_derived_equations_hold_for_the_engines_update() {
+    for (arguments, definition) in [
+        ("@tails", "μₖ = Σγₖuₖy / Uₖ"),
+        ("@faithful --family t", "νₖ = νₖ exp(gₖ / hₖ)"),
+        ("@repairs", "ψ(aₖ) + ln sₖ = Bₖ"),
+        ("@calls", "1 / λₖ = Aₖ"),
+        ("@methylation", "ψ(bₖ) - ψ(aₖ+bₖ) = Bₖ"),
+        ("@wind", "I1(κₖ) / I0(κₖ) = Rₖ"),
+        ("@lines --response y", "aₖ = Zₖ - bₖXₖ"),
+        ("@iris -k 2 --response Petal.Width -c Sepal.Length,Petal.Length", "aₖ = Zₖ - bₖXₖ"),
+        ("@faithful --response waiting --family poisson", "w = γₖmₖ"),
+        ("@patients", "αₖ = Nₖ / N"),
+    ] {
+        let mut driver = Driver::open(arguments);
+        driver.area.height = 40;
+        // A line whose formula disagrees with the M-step is followed by a `used` line.
+        driver
+            .press("7 s s")
+            .assert_shows(definition)
+            .assert_hides("  ?\n")
+            .assert_hides("NaN")
+            .assert_hides(" used");
+    }
+}
+
+#[test]
+fn a_derived_equation_that_a_constraint_breaks_is_marked() {
+    let mut driver = Driver::open("@tails --covariance tied");
+    driver.area.height = 40;
+    driver.press("7 s").assert_shows("s²ₖ used").assert_shows("squared scale").assert_hides("variance of");
+}
+
+#[test]
+fn a_newton_step_solves_its_equations_at_convergence() {
+    let mut weibull = Driver::open("@repairs --family weibull --tol 1e-12");
+    let mut counts = Driver::open("@visits --tol 1e-12");
+    for (driver, pairs) in [
+        (&mut weibull, [["Aₖ =", "sₖ = Aₖ"], ["Bₖ =", "1 / aₖ ="]]),
+        (&mut counts, [["Aₖ =", "μₖ = Aₖ"], ["Bₖ =", "ψ(rₖ) +"]]),
+    ] {
+        driver.area.height = 40;
+        driver.press("7 End");
+        for pair in pairs {
+            let [left, right] =
+                pair.map(|definition| driver.read_cells(definition)[0].parse::<f64>().unwrap());
+            assert!((left - right).abs() < 2e-3 * left.abs(), "{pair:?}: {left} and {right}");
+        }
+    }
+}
+
+#[test]
+fn the_picture_links_a_rows_pull_to_the_new_mean() {
+    let mut driver = Driver::open(EXERCISE);
+    assert_eq!(
+        driver.press("7 v right right").assert_shows("row 3 of 15: y = 6").read_cells("pull ="),
+        ["?", "?"]
+    );
+    let responsibility = 1.0 / (1.0 + 0.9f64.exp());
+    let pulls = [responsibility * 36.0, (1.0 - responsibility) * -24.0];
+    assert_eq!(driver.press("e").read_cells("pull ="), format_pair(pulls));
+    let balance_points = driver.press("e").read_cells("▲ =");
+    assert_eq!(balance_points, format_pair([0, 1].map(|component| driver.component(component).mean[0])));
+    driver.press("left").assert_shows("row 2 of 15").press("v").assert_shows("giving iteration 1");
+}
+
+#[test]
+fn the_picture_is_drawn_for_every_kind_of_data() {
+    for arguments in
+        ["@airquality", "@outliers --noise", "@lines --response y", "@coins", "@fish", "@wind", "@patients"]
+    {
+        Driver::open(arguments).press("7 v e right up e x y down").assert_shows("γₖ = ").assert_hides("NaN");
+    }
+}

@@ -126,7 +126,12 @@ pub fn truncate_span(span: &Span<'static>, width: usize) -> Span<'static> {
 
 /// Replaces the mathematical symbols that no single ASCII character can stand for.
 fn spell_out_symbols(text: Cow<str>) -> Cow<str> {
-    const SPELLINGS: [(&str, &str); 16] = [
+    const SPELLINGS: [(&str, &str); 21] = [
+        ("ν", "nu"),
+        ("ψ", "psi"),
+        ("δ", "D"),
+        ("κ", "kappa"),
+        ("▲", "^"),
         ("±", "+/-"),
         ("α", "a"),
         ("γ", "r"),

@@ -3,6 +3,7 @@
 mod categories;
 mod curves;
 mod discriminant;
+mod em_step;
 mod groups;
 mod histogram;
 mod history;
@@ -30,6 +31,7 @@ mod survival;
 #[cfg(test)]
 mod tests;
 
+pub use em_step::{MeanGeometry, StepGeometry};
 pub use history::name_objective;
 pub use layout::fit_figure;
 pub use plot_data::{PlotData, Subject};

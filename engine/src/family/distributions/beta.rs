@@ -2,9 +2,11 @@
 
 use rand::RngExt;
 use statrs::function::beta::ln_beta;
+use statrs::function::gamma::digamma;
 
+use crate::family::derivation::Equation;
 use crate::family::layout::Scale;
-use crate::family::univariate::{Description, Distribution, Theta, Transformed};
+use crate::family::univariate::{Average, Description, Distribution, Notation, Theta, Transformed};
 use crate::numeric::simd::take_logarithms;
 use crate::numeric::tails::{LogTails, compute_log_beta_tails};
 use crate::numeric::{Coordinates, SeededRng};
@@ -25,6 +27,30 @@ impl Distribution for Beta {
             has_covariance_type: false,
             heading: "mean ± standard deviation",
         }
+    }
+
+    fn get_notation(&self) -> Notation {
+        Notation {
+            density: "Beta(y | aₖ, bₖ)",
+            symbols: &[("aₖ", "first shape"), ("bₖ", "second shape")],
+            has_weighted_mean: false,
+        }
+    }
+
+    fn list_equations(&self, [alpha, beta, _]: Theta, average: Average) -> Vec<Equation> {
+        let means = [
+            Equation::new("Aₖ", "Σγₖ ln y / Nₖ", "the weighted mean logarithm", average(&f64::ln)),
+            Equation::new("Bₖ", "Σγₖ ln(1-y) / Nₖ", "the same for 1 - y", average(&|y| (-y).ln_1p())),
+        ];
+        let create_condition = |left_side, shape: f64, target| {
+            Equation::from_condition(left_side, digamma(shape) - digamma(alpha + beta), target)
+                .with_substitution("ψ({}) - ψ({})", &[shape, alpha + beta])
+        };
+        let conditions = [
+            create_condition("ψ(aₖ) - ψ(aₖ+bₖ)", alpha, &means[0]),
+            create_condition("ψ(bₖ) - ψ(aₖ+bₖ)", beta, &means[1]),
+        ];
+        [means, conditions].concat()
     }
 
     fn transform_values(&self, values: &mut [f64], complements: &mut [f64], _: &mut [f64]) {

@@ -3,8 +3,9 @@
 use rand::RngExt;
 
 use super::POSITIVE;
+use crate::family::derivation::Equation;
 use crate::family::layout::Scale;
-use crate::family::univariate::{Description, Distribution, Theta, Transformed};
+use crate::family::univariate::{Average, Description, Distribution, Notation, Theta, Transformed};
 use crate::numeric::tails::{LogTails, complete_log_tails};
 use crate::numeric::{Coordinates, SeededRng};
 
@@ -21,6 +22,17 @@ impl Distribution for Exponential {
             has_covariance_type: false,
             heading: "mean",
         }
+    }
+
+    fn get_notation(&self) -> Notation {
+        Notation { density: "λₖ exp(-λₖy)", symbols: &[("λₖ", "rate")], has_weighted_mean: true }
+    }
+
+    fn list_equations(&self, [rate, ..]: Theta, average: Average) -> Vec<Equation> {
+        let mean = Equation::new("Aₖ", "Σγₖy / Nₖ", "the weighted mean", average(&|y| y));
+        let condition =
+            Equation::from_condition("1 / λₖ", rate.recip(), &mean).with_substitution("1 / {}", &[rate]);
+        vec![mean, condition]
     }
 
     fn transform_values(&self, _: &mut [f64], unused: &mut [f64], _: &mut [f64]) {

@@ -1,11 +1,12 @@
 //! The gamma distribution, with a shape and a scale.
 
 use rand::RngExt;
-use statrs::function::gamma::ln_gamma;
+use statrs::function::gamma::{digamma, ln_gamma};
 
 use super::POSITIVE;
+use crate::family::derivation::Equation;
 use crate::family::layout::Scale;
-use crate::family::univariate::{Description, Distribution, Theta, Transformed};
+use crate::family::univariate::{Average, Description, Distribution, Notation, Theta, Transformed};
 use crate::numeric::simd::take_logarithms;
 use crate::numeric::tails::{LogTails, compute_log_gamma_tails};
 use crate::numeric::{Coordinates, SeededRng};
@@ -24,6 +25,26 @@ impl Distribution for Gamma {
             has_covariance_type: false,
             heading: "mean ± standard deviation",
         }
+    }
+
+    fn get_notation(&self) -> Notation {
+        Notation {
+            density: "Gamma(y | aₖ, sₖ)",
+            symbols: &[("aₖ", "shape"), ("sₖ", "scale")],
+            has_weighted_mean: true,
+        }
+    }
+
+    fn list_equations(&self, [shape, scale, _]: Theta, average: Average) -> Vec<Equation> {
+        let mean = Equation::new("Aₖ", "Σγₖy / Nₖ", "the weighted mean", average(&|y| y));
+        let mean_log = Equation::new("Bₖ", "Σγₖ ln y / Nₖ", "the weighted mean logarithm", average(&f64::ln));
+        let conditions = [
+            Equation::from_condition("aₖsₖ", shape * scale, &mean)
+                .with_substitution("{} × {}", &[shape, scale]),
+            Equation::from_condition("ψ(aₖ) + ln sₖ", digamma(shape) + scale.ln(), &mean_log)
+                .with_substitution("ψ({}) + ln {}", &[shape, scale]),
+        ];
+        [[mean, mean_log], conditions].concat()
     }
 
     fn transform_values(&self, _: &mut [f64], logarithms: &mut [f64], _: &mut [f64]) {

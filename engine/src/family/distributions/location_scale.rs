@@ -5,12 +5,12 @@ use std::f64::consts::TAU;
 
 use rand::RngExt;
 use serde_json::json;
-use statrs::function::gamma::ln_gamma;
+use statrs::function::gamma::{digamma, ln_gamma};
 
 use super::POSITIVE;
 use crate::family::keys::{Keys, read_diagonal, read_key, read_numbers, write_matrix};
 use crate::family::layout::Scale;
-use crate::family::univariate::{Description, Distribution, Theta, Transformed};
+use crate::family::univariate::{Description, Distribution, Notation, Theta, Transformed};
 use crate::numeric::simd::take_logarithms;
 use crate::numeric::tails::{LogTails, complete_log_tails, compute_log_beta_tails, compute_log_normal_tails};
 use crate::numeric::{Coordinates, CovarianceMatrix, SeededRng};
@@ -31,6 +31,13 @@ pub enum LocationScale {
 /// What turns the Gaussian's −½ ln|2πΣ| into the constant of a t density in `dimension` columns.
 pub fn compute_student_constant(df: f64, dimension: f64) -> f64 {
     ln_gamma(df.midpoint(dimension)) - ln_gamma(df / 2.0) - dimension / 2.0 * (df / 2.0).ln()
+}
+
+/// The first two derivatives in ν of [`compute_student_constant`].
+pub fn differentiate_constant(df: f64, dimension: f64) -> [f64; 2] {
+    let compute_slope =
+        |df: f64| 0.5 * (digamma(df.midpoint(dimension)) - digamma(df / 2.0) - dimension / df);
+    [compute_slope(df), (compute_slope(1.001 * df) - compute_slope(0.999 * df)) / (0.002 * df)]
 }
 
 /// A draw of 1 / √(the latent precision), by which a t variable is wider than a Gaussian one.
@@ -70,6 +77,18 @@ impl Distribution for LocationScale {
                 Self::Lognormal => "median ×/ geometric standard deviation",
                 Self::Student { .. } => "location ± scale",
             },
+        }
+    }
+
+    fn get_notation(&self) -> Notation {
+        Notation {
+            density: "p(y | μₖ, σ²ₖ)",
+            symbols: if self.is_student() {
+                &[("μₖ", "location"), ("s²ₖ", "squared scale"), ("νₖ", "degrees of freedom")]
+            } else {
+                &[("μₖ", "mean"), ("σ²ₖ", "variance")]
+            },
+            has_weighted_mean: false,
         }
     }
 

@@ -1,12 +1,13 @@
 //! The negative binomial distribution, with a mean μ and a size r, and so a variance of μ + μ²/r.
 
 use rand::RngExt;
-use statrs::function::gamma::ln_gamma;
+use statrs::function::gamma::{digamma, ln_gamma};
 
 use super::COUNTS;
 use super::poisson::Poisson;
+use crate::family::derivation::Equation;
 use crate::family::layout::Scale;
-use crate::family::univariate::{Description, Distribution, Theta, Transformed};
+use crate::family::univariate::{Average, Description, Distribution, Notation, Theta, Transformed};
 use crate::numeric::tails::{LogTails, compute_log_beta_tails};
 use crate::numeric::{Coordinates, SeededRng};
 
@@ -38,6 +39,32 @@ impl Distribution for NegativeBinomial {
             has_covariance_type: false,
             heading: "mean ± standard deviation",
         }
+    }
+
+    fn get_notation(&self) -> Notation {
+        Notation {
+            density: "NB(y | μₖ, rₖ)",
+            symbols: &[("μₖ", "mean"), ("rₖ", "size")],
+            has_weighted_mean: false,
+        }
+    }
+
+    fn list_equations(&self, [mean, size, _]: Theta, average: Average) -> Vec<Equation> {
+        let means = [
+            Equation::new("Aₖ", "Σγₖy / Nₖ", "the weighted mean", average(&|y| y)),
+            Equation::new(
+                "Bₖ",
+                "Σγₖψ(y + rₖ) / Nₖ",
+                "ψ is the digamma function",
+                average(&|y| digamma(y + size)),
+            ),
+        ];
+        let conditions = [
+            Equation::from_condition("μₖ", mean, &means[0]),
+            Equation::from_condition("ψ(rₖ) + ln(1+μₖ/rₖ)", digamma(size) + (mean / size).ln_1p(), &means[1])
+                .with_substitution("ψ({}) + ln {}", &[size, 1.0 + mean / size]),
+        ];
+        [means, conditions].concat()
     }
 
     fn transform_values(&self, counts: &mut [f64], unused: &mut [f64], shared: &mut [f64]) {

@@ -5,7 +5,7 @@ use statrs::function::factorial::ln_factorial;
 
 use super::COUNTS;
 use crate::family::layout::Scale;
-use crate::family::univariate::{Description, Distribution, Theta, Transformed};
+use crate::family::univariate::{Description, Distribution, Notation, Theta, Transformed};
 use crate::numeric::tails::{LogTails, compute_log_gamma_tails};
 use crate::numeric::{Coordinates, SeededRng};
 
@@ -22,6 +22,10 @@ impl Distribution for Poisson {
             has_covariance_type: false,
             heading: "mean count",
         }
+    }
+
+    fn get_notation(&self) -> Notation {
+        Notation { density: "μₖ^y e^-μₖ / y!", symbols: &[("μₖ", "mean")], has_weighted_mean: true }
     }
 
     fn transform_values(&self, counts: &mut [f64], unused: &mut [f64], shared: &mut [f64]) {

@@ -5,9 +5,12 @@ use std::sync::Arc;
 
 use rand::RngExt;
 
+use crate::family::derivation::Equation;
 use crate::family::erased::AnyFamily;
 use crate::family::layout::{GroupLayout, Scale};
-use crate::family::univariate::{Description, Distribution, Theta, Transformed, create_univariate};
+use crate::family::univariate::{
+    Average, Description, Distribution, Notation, Theta, Transformed, create_univariate,
+};
 use crate::numeric::tails::LogTails;
 use crate::numeric::{Coordinates, SeededRng};
 
@@ -76,6 +79,34 @@ impl Distribution for VonMises {
             has_covariance_type: false,
             heading: "mean direction ± circular standard deviation",
         }
+    }
+
+    fn get_notation(&self) -> Notation {
+        Notation {
+            density: "vonMises(y | μₖ, κₖ)",
+            symbols: &[("μₖ", "mean direction"), ("κₖ", "concentration")],
+            has_weighted_mean: false,
+        }
+    }
+
+    fn list_equations(&self, [mean, concentration, _]: Theta, average: Average) -> Vec<Equation> {
+        let factor = self.get_radians_per_unit();
+        let [sine, cosine] = [f64::sin, f64::cos].map(|function| average(&|y| function(y * factor)));
+        let means = [
+            Equation::new(
+                "Aₖ",
+                "atan2(Σγₖsin y, Σγₖcos y)",
+                "the direction of the resultant",
+                (sine.atan2(cosine) / factor).rem_euclid(self.period),
+            ),
+            Equation::new("Rₖ", "Σγₖcos(y - Aₖ) / Nₖ", "the mean resultant length", sine.hypot(cosine)),
+        ];
+        let conditions = [
+            Equation::from_condition("μₖ", mean, &means[0]),
+            Equation::from_condition("I1(κₖ) / I0(κₖ)", compute_resultant_length(concentration), &means[1])
+                .with_substitution("I1({}) / I0({})", &[concentration; 2]),
+        ];
+        [means, conditions].concat()
     }
 
     fn transform_values(&self, cosines: &mut [f64], sines: &mut [f64], _: &mut [f64]) {

@@ -4,8 +4,9 @@ use rand::RngExt;
 use statrs::function::gamma::ln_gamma;
 
 use super::POSITIVE;
+use crate::family::derivation::Equation;
 use crate::family::layout::Scale;
-use crate::family::univariate::{Description, Distribution, Theta, Transformed};
+use crate::family::univariate::{Average, Description, Distribution, Notation, Theta, Transformed};
 use crate::numeric::simd::{take_exponentials, take_logarithms};
 use crate::numeric::tails::{LogTails, complete_log_tails};
 use crate::numeric::{Coordinates, SeededRng};
@@ -35,6 +36,38 @@ impl Distribution for Weibull {
             has_covariance_type: false,
             heading: "mean ± standard deviation",
         }
+    }
+
+    fn get_notation(&self) -> Notation {
+        Notation {
+            density: "Weibull(y | aₖ, sₖ)",
+            symbols: &[("aₖ", "shape"), ("sₖ", "scale")],
+            has_weighted_mean: false,
+        }
+    }
+
+    fn list_equations(&self, [shape, scale, _]: Theta, average: Average) -> Vec<Equation> {
+        let compute_hazard = |y: f64| (y / scale).powf(shape);
+        let means = [
+            Equation::new(
+                "Aₖ",
+                "(Σγₖy^aₖ / Nₖ)^(1/aₖ)",
+                "the weighted power mean",
+                scale * average(&compute_hazard).powf(shape.recip()),
+            ),
+            Equation::new(
+                "Bₖ",
+                "Σγₖ(H-1) ln(y/sₖ) / Nₖ",
+                "H = (y/sₖ)^aₖ is the cumulative hazard",
+                average(&|y| (compute_hazard(y) - 1.0) * (y / scale).ln()),
+            ),
+        ];
+        let conditions = [
+            Equation::from_condition("sₖ", scale, &means[0]),
+            Equation::from_condition("1 / aₖ", shape.recip(), &means[1])
+                .with_substitution("1 / {}", &[shape]),
+        ];
+        [means, conditions].concat()
     }
 
     fn transform_values(&self, logarithms: &mut [f64], _: &mut [f64], shared: &mut [f64]) {

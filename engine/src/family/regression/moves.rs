@@ -6,11 +6,13 @@
 
 use nalgebra::DMatrix;
 
+use super::derivation::derive_regression;
 use super::kernel::{RegressionParameters, RegressionStatistics};
 use super::link::Link;
 use crate::data::{Predictors, Term};
 use crate::family::degeneracy::{Degeneracy, DegeneracyContext};
 use crate::family::dependence::FLAT_FLOOR_MULTIPLE;
+use crate::family::derivation::{Derivation, DerivationInput};
 use crate::family::design::{evaluate_at_means, restore_coefficients, standardize_coefficients};
 use crate::family::gaussian::evaluate_normal_density;
 use crate::family::profile::Profile;
@@ -39,6 +41,14 @@ impl Regression {
 }
 
 impl Marginals for Regression {
+    fn derive_iteration(
+        &self,
+        parameters: [&RegressionParameters; 2],
+        input: &DerivationInput,
+    ) -> Option<Derivation> {
+        derive_regression(self.link, parameters, input)
+    }
+
     fn compute_moments(&self, parameters: &RegressionParameters) -> Moments {
         let (last, standardized) =
             (self.terms.len(), standardize_coefficients(&self.terms, &parameters.coefficients));

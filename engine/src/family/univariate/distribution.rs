@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::family::derivation::Equation;
 use crate::family::keys::{Keys, read_numbers};
 use crate::family::layout::Scale;
 use crate::numeric::tails::{LogTails, compute_log_complement};
@@ -29,8 +30,28 @@ pub struct Description {
     pub heading: &'static str,
 }
 
+/// How textbooks write a distribution.
+pub struct Notation {
+    pub density: &'static str,
+    /// Each parameter's symbol and name.
+    pub symbols: &'static [(&'static str, &'static str)],
+    /// Whether the M-step's mean is the weighted mean of the values.
+    pub has_weighted_mean: bool,
+}
+
+/// Gives the responsibility-weighted mean of a function of the value.
+pub type Average<'a> = &'a dyn Fn(&dyn Fn(f64) -> f64) -> f64;
+
 pub trait Distribution: Send + Sync + 'static {
     fn describe(&self) -> Description;
+
+    fn get_notation(&self) -> Notation;
+
+    /// The likelihood equations at `theta`: each mean of the rows, then the function of the parameters that must
+    /// equal it. A distribution that is only used for censored or truncated values needs none.
+    fn list_equations(&self, _theta: Theta, _average: Average) -> Vec<Equation> {
+        Vec::new()
+    }
 
     /// Replaces a copy of the values in each of `first` and `second` by the transformed ones. The shared term of
     /// the log-density, which no parameter touches, goes in `shared`, which starts at zero.

@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use rand::RngExt;
 
+use super::derivation::{derive_complete, derive_incomplete};
 use super::distribution::{Description, Distribution, Theta};
 use super::kernel::{ColumnDensities, ColumnStatistics, UnivariateKernel, UnivariateStatistics};
 use super::m_step::ColumnStep;
 use super::truncation::{compute_truncated_mean, find_truncated_quantile};
 use crate::data::{Features, NumberColumn};
 use crate::family::degeneracy::{CollapseTest, Degeneracy, DegeneracyContext};
+use crate::family::derivation::{Derivation, DerivationInput};
 use crate::family::erased::{AnyFamily, erase_family};
 use crate::family::keys::{Keys, check_range};
 use crate::family::layout::{GroupLayout, Properties, Scale, get_number_columns};
@@ -356,6 +358,30 @@ impl<D: Distribution> Family for Univariate<D> {
 }
 
 impl<D: Distribution> Marginals for Univariate<D> {
+    fn derive_iteration(&self, parameters: [&Columns; 2], input: &DerivationInput) -> Option<Derivation> {
+        let thetas = parameters.map(|columns| columns[input.entry]);
+        let encoded = &input.rows.columns()[input.entry * self.get_stride()..][..self.get_stride()];
+        if self.is_complete() {
+            return Some(derive_complete(&self.distribution, thetas, &encoded[0], input));
+        }
+        let evaluate_row = |theta: Theta, row: usize| {
+            let log_probability = match encoded {
+                _ if encoded[0][row].is_nan() => f64::NAN,
+                [_, lower, upper] if lower[row] < upper[row] => {
+                    self.distribution.compute_log_probability(theta, [lower[row], upper[row]])
+                }
+                _ => {
+                    let ([mut first, mut second], mut out) = ([[encoded[0][row]]; 2], [0.0]);
+                    self.distribution.transform_values(&mut first, &mut second, &mut [0.0]);
+                    self.distribution.write_log_densities(theta, [&first, &second], &mut out);
+                    out[0]
+                }
+            };
+            log_probability - self.compute_log_retained(theta)
+        };
+        Some(derive_incomplete(&self.distribution, thetas, evaluate_row, input))
+    }
+
     fn compute_moments(&self, columns: &Columns) -> Moments {
         let (mean, variances) = columns.iter().map(|&theta| self.distribution.compute_moments(theta)).unzip();
         Moments::from_variances(mean, variances)

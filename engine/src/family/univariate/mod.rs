@@ -4,11 +4,12 @@
 //! the value, their means are sufficient, and the M-step is exact. Otherwise, and for censored or truncated
 //! values, the E-step sums Q at a few nearby parameters, and the M-step is one Newton step: generalised EM.
 
+mod derivation;
 mod distribution;
 mod family;
 mod kernel;
 mod m_step;
 mod truncation;
 
-pub use distribution::{Description, Distribution, Theta, Transformed};
+pub use distribution::{Average, Description, Distribution, Notation, Theta, Transformed};
 pub use family::create_univariate;

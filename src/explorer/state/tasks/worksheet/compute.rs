@@ -1,7 +1,11 @@
 //! Builds the three sections of a worksheet: the parameters, one row's E-step, and the M-step.
 
+use std::sync::Arc;
+
+use super::equations::{derive_components, list_equation_lines};
 use super::line::{Line, Section, format_datum, format_density, format_number, parenthesize};
 use super::notation::{MAX_FACTOR_COUNT, Notation, join_truncated};
+use super::picture::{Picture, PictureBuilder};
 use super::sums::{ComponentSums, RowSource};
 use crate::em::Algorithm;
 use crate::error::Result;
@@ -11,82 +15,184 @@ use crate::explorer::state::model_config::ModelConfig;
 use crate::explorer::state::parameters::ParameterId;
 use crate::explorer::state::player::Phase;
 use crate::explorer::state::tasks::rows::score_rows;
-use crate::family::Scale;
-use crate::mixture::MixtureParameters;
+use crate::family::{Derivation, Equation, Scale, WeightedMean};
+use crate::figure::{ColorRole, select_cluster_color};
+use crate::mixture::{MixtureParameters, Model};
 use crate::text::format_integer;
 use crate::watch::Watch;
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct WorksheetSpec {
     pub phase: Phase,
     /// The row whose E-step is shown.
     pub row: usize,
     /// The entries of the mean that are shown, which are equal if there is only one.
     pub entries: [usize; 2],
+    /// Whether the M-step's sums are computed, which costs passes over all the rows.
+    pub has_sums: bool,
+    pub has_picture: bool,
+    /// The components of each cluster, if any are merged.
+    pub clusters: Option<Vec<Vec<usize>>>,
+}
+
+/// What the M-step needs of all the rows. It does not depend on the selected row.
+#[derive(Default)]
+pub struct Totals {
+    sums: Vec<ComponentSums>,
+    derivations: Vec<Derivation>,
 }
 
 pub struct Worksheet {
-    /// The parameters, the E-step and the M-step.
-    pub sections: [Section; 3],
-    /// The parameters before the iteration, and after it once its M-step is done.
-    pub old_parameters: MixtureParameters,
-    pub new_parameters: Option<MixtureParameters>,
+    pub sections: Vec<Section>,
+    /// Each component's number and colour.
+    pub labels: Vec<(String, ColorRole)>,
+    pub picture: Option<Picture>,
+    /// `None` until the M-step is done.
+    pub totals: Option<Arc<Totals>>,
 }
 
 struct Builder<'a> {
     source: RowSource<'a>,
     config: &'a ModelConfig,
     notation: Notation,
-    spec: WorksheetSpec,
+    spec: &'a WorksheetSpec,
     parameters: &'a MixtureParameters,
+    /// For each component, without the sums. Empty unless the notation is `Other`.
+    derivations: Vec<Derivation>,
 }
 
 impl Worksheet {
     /// After an M-step this shows the iteration that has just ended, and otherwise the one that is beginning.
+    /// `cached_totals` must be of the same iteration and entries.
     pub fn compute(
         dataset: &LoadedDataset,
         config: &ModelConfig,
         frame: &Frame,
-        spec: WorksheetSpec,
+        spec: &WorksheetSpec,
+        cached_totals: Option<Arc<Totals>>,
         watch: &Watch,
     ) -> Result<Self> {
         let previous = frame.previous.as_ref().filter(|_| spec.phase == Phase::AfterMStep);
         let (run, new_parameters) =
             (previous.unwrap_or(&frame.run), previous.map(|_| frame.run.get_parameters()));
-        let model = dataset
-            .create_model(config, run.solver().to_e_step_parameters(run.get_parameters()).into_owned());
+        let (parameters, is_e_step_done) =
+            (run.get_parameters(), previous.is_some() || spec.phase != Phase::AfterMStep);
+        let model = dataset.create_model(config, run.solver().to_e_step_parameters(parameters).into_owned());
         let source = RowSource { dataset, model: &model, is_hard: config.has_hard_assignment() };
-        let builder = Builder {
-            source,
-            config,
-            notation: Notation::from_family(dataset.family()),
-            spec,
-            parameters: run.get_parameters(),
+        let notation = Notation::from_entry(dataset.family(), spec.entries[0]);
+        let derive = |source: &RowSource, watch: Option<&Watch>| match notation {
+            Notation::Other => derive_components(
+                source,
+                [parameters, new_parameters.unwrap_or(parameters)],
+                (spec.entries[0], spec.row),
+                watch,
+            ),
+            _ => Ok(Vec::new()),
         };
-        let sums = new_parameters.map(|_| builder.source.compute_sums(spec.entries, watch)).transpose()?;
-        let sections = [
+        let totals = match cached_totals {
+            None if spec.has_sums && new_parameters.is_some() => Some(Arc::new(Totals {
+                sums: source.compute_sums(spec.entries, watch)?,
+                derivations: derive(&source, Some(watch))?,
+            })),
+            totals => totals,
+        };
+        let builder =
+            Builder { derivations: derive(&source, None)?, source, config, notation, spec, parameters };
+        let suffix = builder.format_entry_suffix();
+        let sections = vec![
             Section {
-                title: format!("Parameters at iteration {}", run.iteration()),
-                lines: builder.list_parameters(run.get_parameters()),
+                title: format!("Parameters at iteration {}{suffix}", run.iteration()),
+                lines: builder.list_parameters(parameters),
+                edit_target: Some(parameters.clone()),
+                selects_row: false,
             },
-            builder.build_e_step(previous.is_some() || spec.phase != Phase::AfterMStep),
+            builder.build_e_step(is_e_step_done),
             Section {
-                title: format!("M-step, giving iteration {}", run.iteration() + 1),
-                lines: builder.list_m_step(&sums.unwrap_or_default(), new_parameters),
+                title: format!("M-step, giving iteration {}{suffix}", run.iteration() + 1),
+                lines: builder.list_m_step(totals.as_deref().unwrap_or(&Totals::default()), new_parameters),
+                edit_target: new_parameters.cloned(),
+                selects_row: false,
             },
         ];
-        Ok(Self {
-            sections,
-            old_parameters: run.get_parameters().clone(),
-            new_parameters: new_parameters.cloned(),
-        })
+        let create_displayed_model = |parameters: &MixtureParameters| {
+            let model = dataset.create_model(config, parameters.clone());
+            spec.clusters.iter().cloned().fold(model, Model::with_clusters)
+        };
+        let old_model = create_displayed_model(parameters);
+        let picture = spec.has_picture.then(|| {
+            let mut section = builder.build_e_step(is_e_step_done);
+            section.lines.retain(|line| ["φₖ", "αₖφₖ", "γₖ", "uₖ"].contains(&line.symbol.as_str()));
+            PictureBuilder {
+                source: &builder.source,
+                old_model: &old_model,
+                new_model: new_parameters.map(create_displayed_model).as_ref(),
+                entries: spec.entries,
+                row: spec.row,
+                is_e_step_done,
+                weighted_means: &builder.list_weighted_means(totals.as_deref()),
+                has_sums: totals.is_some(),
+            }
+            .build(section)
+        });
+        let create_label = |component: usize| {
+            (
+                old_model.format_component_number(component),
+                select_cluster_color(&old_model, old_model.find_cluster(component)),
+            )
+        };
+        Ok(Self { sections, labels: (0..parameters.k()).map(create_label).collect(), picture, totals })
     }
 }
 
 impl Builder<'_> {
+    /// Names the entry of a derivation, whose symbols have no subscript for it.
+    fn format_entry_suffix(&self) -> String {
+        let model = self.source.model;
+        // A regression's last entry is its response, which has no slope.
+        let entry_count = model.product.count_entries() - usize::from(model.response().is_some());
+        if self.derivations.is_empty() || model.product.count_entries() == 1 {
+            return String::new();
+        }
+        format!(", for {}", model.get_entry_label(self.spec.entries[0].min(entry_count - 1)))
+    }
+
+    fn list_derived_lines(
+        &self,
+        derivations: &[Derivation],
+        get_equations: fn(&Derivation) -> &[Equation],
+        is_done: bool,
+    ) -> Vec<Line> {
+        let components: Vec<&[Equation]> = derivations.iter().map(get_equations).collect();
+        list_equation_lines(&components, self.spec.entries[0], is_done, |parameter| {
+            self.explain_adjustment(parameter)
+        })
+    }
+
+    /// Empty if the M-step for the first entry's mean is not a weighted mean of the rows.
+    fn list_weighted_means(&self, totals: Option<&Totals>) -> Vec<WeightedMean> {
+        let create_mean = |component: usize| match self.notation {
+            Notation::Other => {
+                let summed = totals.and_then(|totals| totals.derivations.get(component)?.weighted_mean);
+                let mean = self.derivations.get(component)?.weighted_mean?;
+                Some(WeightedMean { sums: summed.unwrap_or(mean).sums, ..mean })
+            }
+            Notation::Multinomial => None,
+            _ => {
+                let sums = totals.map(|totals| totals.sums[component]).unwrap_or_default();
+                Some(WeightedMean { row_factor: None, sums: [sums.totals[0], sums.denominators[0]] })
+            }
+        };
+        (0..self.parameters.k()).filter_map(create_mean).collect()
+    }
+
     /// Indices into `spec.entries`.
     fn list_slots(&self) -> std::ops::Range<usize> {
-        0..if self.spec.entries[0] == self.spec.entries[1] { 1 } else { 2 }
+        let [first, second] = self.spec.entries.map(|entry| self.source.dataset.family().locate_entry(entry));
+        match self.notation {
+            Notation::Other => 0..0,
+            _ if first == second || first.0 != second.0 => 0..1,
+            _ => 0..2,
+        }
     }
 
     /// The pairs of slots whose covariance is a parameter.
@@ -169,29 +275,7 @@ impl Builder<'_> {
         };
         let mut lines: Vec<Line> =
             std::iter::once(self.create_weight_line()).chain(means).chain(covariances).map(fill).collect();
-        if self.notation == Notation::Other {
-            let named: Vec<_> =
-                (0..count).map(|component| family.list_parameters(parameters, component)).collect();
-            for (index, parameter) in
-                named[0].iter().enumerate().filter(|(_, parameter)| parameter.name != "mean")
-            {
-                let slot = self.spec.entries.iter().position(|&entry| Some(entry) == parameter.entry);
-                if slot.is_some() || parameter.entry.is_none() {
-                    let line = Line::new(
-                        format!(
-                            "{}{}",
-                            parameter.name,
-                            slot.map_or_else(String::new, |slot| self.format_subscript(&[slot]))
-                        ),
-                        "",
-                        "",
-                    );
-                    lines.push(line.with_cells(count, |component| {
-                        (format_number(named[component][index].value), String::new())
-                    }));
-                }
-            }
-        }
+        lines.extend(self.list_derived_lines(&self.derivations, |derivation| &derivation.parameters, true));
         lines
     }
 
@@ -201,9 +285,10 @@ impl Builder<'_> {
             (0..model.product.count_entries()).map(|entry| self.source.get_value(row, entry)).collect();
         let datum = join_truncated(values.iter().map(|&value| format_datum(value)), ", ");
         let title = format!(
-            "E-step for row {} of {}: y = {datum}",
+            "E-step for row {} of {}: {}y = {datum}",
             format_integer(row + 1),
-            format_integer(dataset.table().rows())
+            format_integer(dataset.table().rows()),
+            if model.response().is_some() { "x, " } else { "" }
         );
         let scores = score_rows(dataset, model, [row]).filter(|_| is_done).unwrap_or_default();
         let count = if scores.rows() > 0 { self.parameters.k() } else { 0 };
@@ -241,18 +326,25 @@ impl Builder<'_> {
             }
             None => ("αₖφₖ / Σ αφ", "responsibility: the probability that the row's latent variable is k"),
         };
-        let lines = vec![
-            Line::new(
-                "φₖ",
-                self.notation.format_density(values.len()) + jacobian,
-                "the row's density under component k",
-            )
-            .with_cells(count, |component| {
+        let is_single_group = model.product.groups.len() == 1;
+        let density = match self.derivations.first() {
+            _ if !is_single_group => "Π p(column | k)".to_owned(),
+            Some(derivation)
+                if values.len() == 1
+                    || model.product.get_covariance_dimension() > 0
+                    || model.response().is_some() =>
+            {
+                derivation.density.to_owned()
+            }
+            Some(derivation) => format!("Π {}", derivation.density),
+            None => self.notation.format_density(values.len()) + jacobian,
+        };
+        let mut lines = vec![
+            Line::new("φₖ", density, "the row's density under component k").with_cells(count, |component| {
                 let moments = model.product.compute_moments(self.parameters, component);
-                (
-                    format_density(log_densities[component]),
-                    self.notation.substitute_density(&values, &moments) + jacobian,
-                )
+                let substitution =
+                    is_single_group.then(|| self.notation.substitute_density(&values, &moments) + jacobian);
+                (format_density(log_densities[component]), substitution.unwrap_or_default())
             }),
             Line::new("αₖφₖ", "", joint_meaning).with_cells(count, |component| {
                 (
@@ -275,7 +367,8 @@ impl Builder<'_> {
                 )
             }),
         ];
-        Section { title, lines }
+        lines.extend(self.list_derived_lines(&self.derivations, |derivation| &derivation.row_terms, is_done));
+        Section { title, lines, edit_target: None, selects_row: true }
     }
 
     /// A sum over the rows, substituted with its first terms. `format_factor` maps a component and a row to
@@ -327,10 +420,12 @@ impl Builder<'_> {
             (numerator / denominator - actual).abs() <= 1e-7 * actual.abs() + 1e-9
         });
         let adjusted = (!is_textbook).then(|| {
-            let meaning =
-                format!("the value that EM takes, given {}", self.explain_adjustment(line.parameter));
-            Line { parameter: line.parameter, ..Line::new(format!("{} used", line.symbol), "", meaning) }
-                .with_cells(actual.len(), |component| (format_number(actual[component]), String::new()))
+            Line::from_adjustment(
+                &line.symbol,
+                line.parameter,
+                &self.explain_adjustment(line.parameter),
+                &actual,
+            )
         });
         let line = Line { formula, parameter: line.parameter.filter(|_| is_textbook), ..line }.with_cells(
             ratios.len(),
@@ -363,40 +458,38 @@ impl Builder<'_> {
         let causes: Vec<String> =
             causes.into_iter().filter(|(applies, _)| *applies).map(|(_, cause)| cause).collect();
         if causes.is_empty() {
-            "missing cells, or the floor on a variance".to_owned()
+            "missing cells, a limit on the step, or a bound such as the floor on a variance".to_owned()
         } else {
             causes.join(" and ")
         }
     }
 
-    /// `sums` is empty, and `actual` is `None`, until the M-step is done.
-    fn list_m_step(&self, sums: &[ComponentSums], actual: Option<&MixtureParameters>) -> Vec<Line> {
+    /// `totals` is empty, and `actual` is `None`, until the M-step is done.
+    fn list_m_step(&self, totals: &Totals, actual: Option<&MixtureParameters>) -> Vec<Line> {
+        let sums = &totals.sums;
         let collect = |get: &dyn Fn(&ComponentSums) -> f64| sums.iter().map(get).collect::<Vec<f64>>();
         let pair = |get: &dyn Fn(&ComponentSums) -> [f64; 2]| sums.iter().map(get).collect::<Vec<[f64; 2]>>();
         let total_weight = self.source.dataset.analysis.solver.data.total_weight;
         let count_line = Line::new("Nₖ", "Σ γₖ", "the expected number of rows in component k");
         let mut lines =
             vec![self.create_sum_line(count_line, collect(&|sums| sums.count), |_, _| String::new())];
-        if self.notation == Notation::Other {
-            let maximized = self.list_parameters(actual.unwrap_or(self.parameters)).into_iter();
-            let cleared = maximized.map(|line| Line {
-                formula: "argmax Q".to_owned(),
-                cells: if actual.is_some() { line.cells } else { Vec::new() },
-                ..line
-            });
-            return lines.into_iter().chain(cleared).collect();
-        }
         lines.extend(self.list_update_lines(
             self.create_weight_line(),
             "Nₖ / N".to_owned(),
             pair(&|sums| [sums.count, total_weight]),
             actual,
         ));
+        let derivations = if sums.is_empty() { &self.derivations } else { &totals.derivations };
+        lines.extend(self.list_derived_lines(
+            derivations,
+            |derivation| &derivation.updates,
+            !sums.is_empty(),
+        ));
         let denominator = if self.notation == Notation::Multinomial { "Σγₖn" } else { "Nₖ" };
         if self.notation == Notation::Multinomial {
             let line = Line::new(denominator, "", "the expected number of trials; n is a row's total");
             lines.push(self.create_sum_line(line, collect(&|sums| sums.denominators[0]), |_, row| {
-                format!("×{}", self.source.count_trials(row))
+                format!("×{}", self.source.count_trials(row, self.spec.entries[0]))
             }));
         }
         let format_value =

@@ -1,6 +1,7 @@
 //! The lines of a worksheet, and the formatting of their numbers.
 
 use crate::explorer::state::parameters::ParameterId;
+use crate::mixture::MixtureParameters;
 
 /// One quantity, for every component.
 #[derive(Default)]
@@ -22,14 +23,31 @@ pub struct Cell {
     pub substitution: String,
 }
 
+#[derive(Default)]
 pub struct Section {
     pub title: String,
     pub lines: Vec<Line>,
+    /// The parameters that typing into one of the lines edits.
+    pub edit_target: Option<MixtureParameters>,
+    /// Whether the section is about one row, which its heading chooses.
+    pub selects_row: bool,
 }
 
 impl Line {
     pub fn new(symbol: impl Into<String>, formula: impl Into<String>, meaning: impl Into<String>) -> Self {
         Self { symbol: symbol.into(), formula: formula.into(), meaning: meaning.into(), ..Self::default() }
+    }
+
+    /// The `values` that EM took for `symbol` in place of its formula's, for a `reason`.
+    pub fn from_adjustment(
+        symbol: &str,
+        parameter: Option<ParameterId>,
+        reason: &str,
+        values: &[f64],
+    ) -> Self {
+        let meaning = format!("the value that EM takes, given {reason}");
+        Self { parameter, ..Self::new(format!("{symbol} used"), "", meaning) }
+            .with_cells(values.len(), |component| (format_number(values[component]), String::new()))
     }
 
     /// `compute_cell` gives a component's value and its substitution.

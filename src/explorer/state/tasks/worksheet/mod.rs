@@ -1,9 +1,12 @@
 //! One iteration worked out as a textbook would: each formula, with this iteration's numbers substituted.
 
 mod compute;
+mod equations;
 mod line;
 mod notation;
+mod picture;
 mod sums;
 
 pub use compute::{Worksheet, WorksheetSpec};
 pub use line::{Line, Section};
+pub use picture::Picture;

@@ -15,13 +15,13 @@ pub enum Notation {
     Bernoulli,
     Categorical,
     Multinomial,
-    /// A model whose M-step is not a weighted mean. Its parameters are listed by name.
+    /// A family that derives its own equations.
     Other,
 }
 
 impl Notation {
-    pub fn from_family(family: &ProductFamily) -> Self {
-        let [group] = &family.spec.groups[..] else { return Self::Other };
+    pub fn from_entry(family: &ProductFamily, entry: usize) -> Self {
+        let group = &family.spec.groups[family.locate_entry(entry).0];
         if group.layout.predictors.is_some() || group.layout.is_incomplete() {
             return Self::Other;
         }

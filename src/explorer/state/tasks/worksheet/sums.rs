@@ -62,10 +62,11 @@ impl RowSource<'_> {
         }
     }
 
-    /// A multinomial row's total count, and otherwise 1.
-    pub fn count_trials(&self, row: usize) -> f64 {
-        match &self.dataset.plot_data.dataset.groups[0] {
-            _ if self.dataset.family().spec.groups[0].layout.trials.is_none() => 1.0,
+    /// The row's total count if `entry` is in a multinomial group, and otherwise 1.
+    pub fn count_trials(&self, row: usize, entry: usize) -> f64 {
+        let group = self.dataset.family().locate_entry(entry).0;
+        match &self.dataset.plot_data.dataset.groups[group] {
+            _ if self.dataset.family().spec.groups[group].layout.trials.is_none() => 1.0,
             Features::Documents(documents) => {
                 documents.counts.row(row).iter().map(|&(_, count)| f64::from(count)).sum()
             }
@@ -102,6 +103,29 @@ impl RowSource<'_> {
         rows.filter(move |&row| data.is_fitted(row))
     }
 
+    /// The fitted rows of a chunk, with their scores.
+    fn score_chunk(&self, chunk: usize) -> Option<(Vec<usize>, Scores)> {
+        let end = self.dataset.plot_data.dataset.rows().min((chunk + 1) * CHUNK_SIZE);
+        let rows: Vec<usize> = self.list_rows(chunk * CHUNK_SIZE..end).collect();
+        let scores = score_rows(self.dataset, self.model, rows.iter().copied())?;
+        Some((rows, scores))
+    }
+
+    /// For every row of the table, its weight times the responsibility of `component`; 0 if it is not fitted.
+    pub fn list_row_weights(&self, component: usize, watch: &Watch) -> Result<Vec<f64>> {
+        let data = &self.dataset.plot_data.dataset;
+        let mut weights = vec![0.0; data.rows()];
+        for (rows, scores) in
+            (0..data.rows().div_ceil(CHUNK_SIZE)).filter_map(|chunk| self.score_chunk(chunk))
+        {
+            watch.check()?;
+            for (index, &row) in rows.iter().enumerate() {
+                weights[row] = data.get_weight(row) * self.get_responsibility(&scores, index, row, component);
+            }
+        }
+        Ok(weights)
+    }
+
     pub fn compute_sums(&self, entries: [usize; 2], watch: &Watch) -> Result<Vec<ComponentSums>> {
         let mut sums = self.accumulate(entries, &vec![[0.0; 2]; self.model.mixture.k()], watch)?;
         // A second pass about the new means avoids cancellation.
@@ -123,15 +147,11 @@ impl RowSource<'_> {
     ) -> Result<Vec<ComponentSums>> {
         let data = &self.dataset.plot_data.dataset;
         let sum_chunk = |chunk: usize| {
-            let rows: Vec<usize> =
-                self.list_rows(chunk * CHUNK_SIZE..data.rows().min((chunk + 1) * CHUNK_SIZE)).collect();
             let mut sums = vec![ComponentSums::default(); centers.len()];
-            let Some(scores) = score_rows(self.dataset, self.model, rows.iter().copied()) else {
-                return Ok(sums);
-            };
+            let Some((rows, scores)) = self.score_chunk(chunk) else { return Ok(sums) };
             for (index, &row) in rows.iter().enumerate() {
                 let (values, trials) =
-                    (entries.map(|entry| self.get_value(row, entry)), self.count_trials(row));
+                    (entries.map(|entry| self.get_value(row, entry)), self.count_trials(row, entries[0]));
                 for (component, (sums, center)) in sums.iter_mut().zip(centers).enumerate() {
                     sums.add_row(
                         data.get_weight(row) * self.get_responsibility(&scores, index, row, component),
