@@ -176,7 +176,7 @@ fn a_newton_step_solves_its_equations_at_convergence() {
         (&mut counts, [["Aₖ =", "μₖ = Aₖ"], ["Bₖ =", "ψ(rₖ) +"]]),
     ] {
         driver.area.height = 40;
-        driver.press("7 End");
+        driver.press("space").press("7 b s");
         for pair in pairs {
             let [left, right] =
                 pair.map(|definition| driver.read_cells(definition)[0].parse::<f64>().unwrap());
