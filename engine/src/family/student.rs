@@ -23,7 +23,7 @@ use super::layout::{GroupLayout, Properties, Scale};
 use super::profile::Profile;
 use super::rows::{Block, RowCost, Rows};
 use super::shape::Shape;
-use super::student_derivation::{MAX_LOG_DF_STEP, derive_student};
+use super::student_derivation::{compute_log_df_step, derive_student};
 use super::support::SupportError;
 use super::traits::{
     Constraints, Cost, Family, Kernel, Marginals, NamedParameter, Prior, SearchMoves, Statistics,
@@ -72,11 +72,7 @@ struct StudentStatistics {
 impl StudentStatistics {
     /// The Newton step in ln ν.
     fn find_log_df(&self) -> f64 {
-        let slope = self.df * self.derivatives[0];
-        let curvature = -(self.df * self.df * self.derivatives[1] + slope);
-        self.df.ln()
-            + self.step_fraction
-                * (slope / curvature.max(f64::MIN_POSITIVE)).clamp(-MAX_LOG_DF_STEP, MAX_LOG_DF_STEP)
+        self.df.ln() + self.step_fraction * compute_log_df_step(self.df, self.derivatives)[2]
     }
 }
 

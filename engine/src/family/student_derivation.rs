@@ -7,7 +7,13 @@ use super::distributions::location_scale::{DEGREES_OF_FREEDOM, differentiate_con
 use crate::numeric::Moments;
 
 /// The largest change of ln ν in one M-step.
-pub const MAX_LOG_DF_STEP: f64 = 1.5;
+const MAX_LOG_DF_STEP: f64 = 1.5;
+
+/// From the first two derivatives of Q in ν: its slope and its curvature in ln ν, and the limited Newton step.
+pub fn compute_log_df_step(df: f64, [first, second]: [f64; 2]) -> [f64; 3] {
+    let (slope, curvature) = (df * first, -(df * df * second + df * first));
+    [slope, curvature, (slope / curvature.max(f64::MIN_POSITIVE)).clamp(-MAX_LOG_DF_STEP, MAX_LOG_DF_STEP)]
+}
 
 /// The squared Mahalanobis distance over the observed entries of `point`, and their count.
 fn measure_distance(point: &[f64], mean: &[f64], [scale, precision]: &[DMatrix<f64>; 2]) -> [f64; 2] {
@@ -33,20 +39,11 @@ pub fn derive_student(
     let matrices = [scale, precision];
     let constants: Vec<[f64; 2]> =
         (0..=old.mean.len()).map(|d| differentiate_constant(df, d as f64)).collect();
-    let [count, weight, total, scatter, slope, curvature] = input.sum_terms(|row| {
+    let [count, weight, total, scatter] = input.sum_terms(|row| {
         let point = get_point(row);
         let [distance, dimension] = measure_distance(&point, &old.mean, &matrices);
-        let (u, ratio, base) =
-            ((df + dimension) / (df + distance), 1.0 + dimension / df, 1.0 + distance / df);
-        let constant = constants[dimension as usize];
-        [
-            1.0,
-            u,
-            u * point[entry],
-            u * (point[entry] - new.mean[entry]).powi(2),
-            constant[0] + (ratio - u - base.ln()) / 2.0,
-            constant[1] + (base.recip() - 1.0) * (ratio + u - 2.0) / (2.0 * df),
-        ]
+        let u = (df + dimension) / (df + distance);
+        [1.0, u, u * point[entry], u * (point[entry] - new.mean[entry]).powi(2)]
     });
     let [distance, dimension] = measure_distance(&get_point(input.row), &old.mean, &matrices);
     let row_factor = (df + dimension) / (df + distance);
@@ -60,8 +57,17 @@ pub fn derive_student(
             .with_moment(MomentKind::Variance),
     ];
     if is_df_free {
-        let (slope, curvature) = (df * slope, -df * (df * curvature + slope));
-        let step = (slope / curvature.max(f64::MIN_POSITIVE)).clamp(-MAX_LOG_DF_STEP, MAX_LOG_DF_STEP);
+        // A row counts here even if the displayed entry is missing.
+        let derivatives = input.sum_terms(|row| {
+            let [distance, dimension] = measure_distance(&get_point(row), &old.mean, &matrices);
+            let (ratio, base) = (1.0 + dimension / df, 1.0 + distance / df);
+            let (u, constant) = (ratio / base, constants[dimension as usize]);
+            [
+                constant[0] + (ratio - u - base.ln()) / 2.0,
+                constant[1] + (base.recip() - 1.0) * (ratio + u - 2.0) / (2.0 * df),
+            ]
+        });
+        let [slope, curvature, step] = compute_log_df_step(df, derivatives);
         let stepped = (df * step.exp()).clamp(DEGREES_OF_FREEDOM[0], DEGREES_OF_FREEDOM[1]);
         let slope_meaning = "ν/2 Σγₖ[ψ((ν+d)/2) - ψ(ν/2) - ln(1+δ/ν) + 1 - u], to be made 0";
         updates.extend([
@@ -69,8 +75,8 @@ pub fn derive_student(
             Equation::new("hₖ", "-dgₖ / d ln ν", "the curvature of Q", curvature),
             Equation::new(
                 "νₖ",
-                "νₖ exp(gₖ / hₖ)",
-                "a Newton step of at most 1.5 in ln ν; ν is 1 to 200",
+                "νₖ exp(step)",
+                "step = gₖ / hₖ within ±1.5, or 1.5 uphill if hₖ < 0; ν is 1 to 200",
                 stepped,
             )
             .with_substitution("{} × exp({})", &[df, step])

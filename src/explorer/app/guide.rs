@@ -2,31 +2,28 @@
 //!
 //! Its text is a function of the displayed run, so it stays true after any key.
 
-use super::App;
 use crate::data::Source;
-use crate::error::Result;
+use crate::em::Stop;
 use crate::explorer::action::{Action, DialogId, LessonAction, PlaybackAction, RunAction, ViewId};
 use crate::explorer::state::controller::RunController;
 use crate::explorer::state::frame::Frame;
 use crate::explorer::state::player::Phase;
-use crate::explorer::state::request::Request;
 use crate::explorer::views::ViewManager;
 use crate::explorer::widgets::format::format_gain;
 use crate::explorer::widgets::narration::find_warning;
-use crate::flags::format_error;
 use crate::text::format_count;
 
 /// One column, on which the two steps are easy to see. With K=2 every start reaches the same optimum.
 const STEPS_SAMPLE: &str = "heights";
 /// Five visible groups, on which a local optimum is visibly wrong.
-const STARTS_SAMPLE: &str = "blobs";
+pub(super) const STARTS_SAMPLE: &str = "blobs";
 /// On `STARTS_SAMPLE` this seed reaches the best optimum, and the next seed a worse one.
-const STARTS_SEED: u64 = 1;
+pub(super) const STARTS_SEED: u64 = 1;
 
-const HALF_STEP: Action = Action::Playback(PlaybackAction::HalfStep);
+pub(super) const HALF_STEP: Action = Action::Playback(PlaybackAction::HalfStep);
 const PLAY: Action = Action::Playback(PlaybackAction::Toggle);
 const RESEED: Action = Action::Run(RunAction::NextSeed);
-const NEXT: Action = Action::Lesson(LessonAction::NextStep);
+pub(super) const NEXT: Action = Action::Lesson(LessonAction::NextStep);
 const HELP: Action = Action::ShowDialog(DialogId::Help);
 const LESSONS: (Action, &str) = (Action::ShowDialog(DialogId::PaletteQuery("lesson ")), "lists the lessons");
 const SHOW_STARTS: (Action, &str) = (NEXT, "shows why the start matters");
@@ -34,11 +31,11 @@ const SHOW_STARTS: (Action, &str) = (NEXT, "shows why the start matters");
 #[derive(Default)]
 pub struct Guide {
     /// The introduction is shown until the first half step.
-    has_half_stepped: bool,
+    pub(super) has_half_stepped: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Topic {
+pub(super) enum Topic {
     Steps,
     Starts,
 }
@@ -57,7 +54,7 @@ impl GuideMessage {
 }
 
 /// `None` for any data other than the guide's two samples.
-fn find_topic(controller: &RunController) -> Option<Topic> {
+pub(super) fn find_topic(controller: &RunController) -> Option<Topic> {
     let request = &controller.dataset.request;
     match (&request.source, &request.edited_data) {
         (Source::Sample(sample), None) if sample.name == STEPS_SAMPLE => Some(Topic::Steps),
@@ -76,11 +73,11 @@ impl Guide {
                     "EM (expectation-maximization) finds the hidden groups in these {}.",
                     format_count(controller.dataset.table().rows(), "height")
                 ),
-                &[(HALF_STEP, "shows how, half a step at a time"), LESSONS],
+                &[(HALF_STEP, "rewinds to a guess, and shows how"), LESSONS],
             ),
             ViewId::Fit => describe_run(controller, topic),
             ViewId::Basins => GuideMessage::new(
-                "Each cell is a start, coloured by the optimum that EM reaches from it.",
+                "Each cell starts one mean there. Its colour is the optimum that EM reaches.",
                 &if topic == Topic::Steps { [next, LESSONS] } else { [LESSONS, next] },
             ),
             _ => GuideMessage {
@@ -94,7 +91,7 @@ impl Guide {
         })
     }
 
-    fn is_introducing(&self, views: &ViewManager) -> bool {
+    pub(super) fn is_introducing(&self, views: &ViewManager) -> bool {
         !self.has_half_stepped
             && views.active == ViewId::Fit
             && find_topic(&views.controller) == Some(Topic::Steps)
@@ -151,6 +148,9 @@ fn describe_end(controller: &RunController, frame: &Frame, topic: Topic) -> Guid
             "A component has collapsed onto a few rows, so this fit is degenerate.",
             &[reseed, basins],
         ),
+        _ if frame.stop != Some(Stop::Converged) => {
+            GuideMessage::new("This run stopped before it converged.", &[reseed, basins])
+        }
         (Some(warning), Some(best)) if warning.has_better_fit => GuideMessage::new(
             format!(
                 "From this start EM is stuck at a local optimum, {} below the best log L.",
@@ -165,40 +165,5 @@ fn describe_end(controller: &RunController, frame: &Frame, topic: Topic) -> Guid
         (_, None) => {
             GuideMessage::new(format!("This run ends at log L {log_likelihood:.2}."), &[next, LESSONS])
         }
-    }
-}
-
-impl App {
-    /// Gives `action` its meaning in the guide. Returns true if that replaces its default meaning.
-    pub(super) fn handle_guide_action(&mut self, action: Action) -> bool {
-        let (Some(guide), Some(views)) = (&mut self.guide, &mut self.views) else { return false };
-        match (action, find_topic(&views.controller)) {
-            (HALF_STEP, Some(_)) => {
-                // Near convergence a half step changes nothing visible, so the first one rewinds.
-                let player = &views.controller.player;
-                if guide.is_introducing(views) && (player.is_playing() || player.has_finished()) {
-                    views.controller.replay_start(views.controller.config.seeded_start);
-                }
-                guide.has_half_stepped = true;
-                return false;
-            }
-            (NEXT, Some(Topic::Steps)) => {
-                views.active = ViewId::Fit;
-                views.controller.player.set_playing(true);
-                if let Err(error) = self.open_starts_sample() {
-                    self.notify(format_error(&error));
-                }
-            }
-            (NEXT, Some(Topic::Starts)) => self.guide = None,
-            _ => return false,
-        }
-        true
-    }
-
-    fn open_starts_sample(&mut self) -> Result<()> {
-        let parser = self.preferences.parser;
-        let (source, options) = parser.split_arguments(&[format!("@{STARTS_SAMPLE}")])?;
-        self.open_request(Request::new(source, options.with("seed", STARTS_SEED), parser)?, false);
-        Ok(())
     }
 }

@@ -4,6 +4,7 @@ mod draw;
 mod exports;
 mod filtering;
 mod guide;
+mod guide_input;
 mod input;
 mod lesson_state;
 mod lessons;

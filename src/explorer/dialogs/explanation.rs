@@ -46,7 +46,8 @@ pub fn explain_view(view: ViewId, controller: &RunController) -> String {
         ViewId::Math => {
             "This is one iteration, worked through with its own numbers. The E-step applies Bayes' rule to a \
              row: weight times density, divided by the sum over the components, is the responsibility γ. The \
-             M-step then estimates each component from all the rows, weighted by γ."
+             M-step then estimates each component from all the rows, weighted by γ. In the picture (v), a row \
+             pulls each mean ● by γ times its offset, and the M-step moves the mean to ▲, where all pulls balance."
         }
         ViewId::Bound => {
             "This shows why log L never falls. One curve is log L along one direction of the parameters, and \

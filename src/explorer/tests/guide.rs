@@ -27,7 +27,7 @@ fn the_suggested_keys_lead_through_a_worse_optimum_to_the_lessons() {
     driver.assert_shows("hidden groups in these 200 heights.").assert_shows("lessons");
     let (mut keys, mut log_likelihoods) = (Vec::new(), Vec::new());
     for expected in
-        ["is a responsibility.", "log L, rose by", "Does every start?", "local optimum", "● B", "Two coins"]
+        ["is a responsibility.", "log L, rose by", "Does every start?", "local optimum", "● A", "Two coins"]
     {
         keys.push(press_suggested_key(&mut driver));
         log_likelihoods.push(driver.assert_shows(expected).log_likelihood());

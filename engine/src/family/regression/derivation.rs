@@ -40,6 +40,12 @@ pub fn derive_regression(
         Link::Log => ("mₖ^y e^-mₖ / y!", "exp(aₖ + bₖx)", "a row's weight is w = γₖmₖ"),
         Link::Logit => ("mₖ^y (1-mₖ)^(1-y)", "logistic(aₖ + bₖx)", "a row's weight is w = γₖmₖ(1-mₖ)"),
     };
+    let mean_formula = match (link, terms.len()) {
+        (_, 1) => mean_formula,
+        (Link::Identity, _) => "aₖ + Σ bₖx",
+        (Link::Log, _) => "exp(aₖ + Σ bₖx)",
+        (Link::Logit, _) => "logistic(aₖ + Σ bₖx)",
+    };
     let (response_formula, response_meaning) = match (link, terms.len()) {
         (Link::Identity, 1) => ("y", "the response"),
         (Link::Identity, _) => ("y - other terms", "the response, less the other terms at their new slopes"),
@@ -54,6 +60,7 @@ pub fn derive_regression(
         Equation::new("bₖ", "", "slope", old.coefficients[1 + term]),
     ];
     let mut updates = vec![
+        Equation::new("z of the row", response_formula, response_meaning, linearize_row(input.row)[2]),
         Equation::new("Σw", "", weight_meaning, weight),
         Equation::from_ratio("Xₖ", "Σwx / Σw", "the weighted mean of the term", [x_total, weight]),
         Equation::from_ratio("Zₖ", "Σwz / Σw", "the weighted mean of z", [z_total, weight]),
@@ -80,14 +87,11 @@ pub fn derive_regression(
             .with_actual(new.dispersion),
         );
     }
-    let row_terms = vec![
-        Equation::new(
-            "mₖ",
-            mean_formula,
-            "the prediction from all the terms",
-            link.to_mean(predict(old, input.row)),
-        ),
-        Equation::new("z", response_formula, response_meaning, linearize_row(input.row)[2]),
-    ];
+    let row_terms = vec![Equation::new(
+        "mₖ",
+        mean_formula,
+        "the prediction from all the terms",
+        link.to_mean(predict(old, input.row)),
+    )];
     Some(Derivation { density, parameters, row_terms, updates, weighted_mean: None })
 }

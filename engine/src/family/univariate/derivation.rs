@@ -60,8 +60,11 @@ pub fn derive_incomplete(
     evaluate_row: impl Fn(Theta, usize) -> f64,
     input: &DerivationInput,
 ) -> Derivation {
-    const SLOPES: [(&str, &str); 3] =
-        [("g1ₖ", "dQ / d location"), ("g2ₖ", "dQ / d dispersion"), ("g3ₖ", "dQ / d ln ν")];
+    const SLOPES: [([&str; 2], &str); 3] = [
+        (["g1ₖ before", "g1ₖ after"], "dQ / d θ1"),
+        (["g2ₖ before", "g2ₖ after"], "dQ / d θ2"),
+        (["g3ₖ before", "g3ₖ after"], "dQ / d ln ν"),
+    ];
     let compute_slope = |theta: Theta, index: usize| {
         let (origin, scales) = distribution.to_coordinates(theta);
         let step = DIFFERENCE_STEP * scales[index];
@@ -72,16 +75,14 @@ pub fn derive_incomplete(
         });
         input.sum_terms(|row| [evaluate_row(above, row) - evaluate_row(below, row)])[0] / (2.0 * step)
     };
-    let create_equation = |(index, &(symbol, formula)): (usize, &(&'static str, &'static str))| {
-        Equation::new(
-            symbol,
-            formula,
-            "the slope of Q = Σγₖ ln φₖ, which is 0 at its maximum",
-            compute_slope(new, index),
-        )
-        .with_substitution("{} before the step, now", &[compute_slope(old, index)])
-    };
-    let slopes = SLOPES.iter().take(distribution.describe().free_count).enumerate().map(create_equation);
+    let meaning = "a slope of Q = Σγₖ ln φₖ, 0 at its maximum; θ1 sets the centre and θ2 the spread";
+    let create_equations =
+        |(index, &([before, after], formula)): (usize, &([&'static str; 2], &'static str))| {
+            [(before, old), (after, new)]
+                .map(|(symbol, theta)| Equation::new(symbol, formula, meaning, compute_slope(theta, index)))
+        };
+    let slopes =
+        SLOPES.iter().take(distribution.describe().free_count).enumerate().flat_map(create_equations);
     Derivation {
         density: "P(recorded y | k)",
         parameters: list_old_parameters(distribution, old),

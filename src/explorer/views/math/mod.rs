@@ -342,10 +342,12 @@ impl View for MathView {
                 "e does the E-step, and Enter types in a parameter."
             }
             (Phase::AfterMStep, _) if has_pulls => {
-                "M-step: each mean moves to ▲, where all its pulls balance."
+                "M-step: each mean moves to ▲, where its pulls balance if nothing constrains it."
             }
             (Phase::AfterMStep, _) => "The M-step is done. e goes on to the next E-step.",
-            _ if has_pulls => "E-step: the row pulls each mean by γ times its offset. e: M-step.",
+            _ if has_pulls => {
+                "E-step: γ is the row's share, and sets its pull. e: the M-step moves the means."
+            }
             _ => "The E-step is done. e does the M-step.",
         };
         let has_more_entries = controller.dataset.family().count_entries() > 2 && !self.shows_picture;

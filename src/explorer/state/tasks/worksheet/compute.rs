@@ -131,6 +131,7 @@ impl Worksheet {
                 is_e_step_done,
                 weighted_means: &builder.list_weighted_means(totals.as_deref()),
                 has_sums: totals.is_some(),
+                adjustment_reason: &builder.explain_adjustment(Some(ParameterId::Mean(spec.entries[0]))),
             }
             .build(section)
         });

@@ -31,6 +31,8 @@ pub struct PictureBuilder<'a> {
     pub weighted_means: &'a [WeightedMean],
     /// Whether `weighted_means` has the sums of this iteration.
     pub has_sums: bool,
+    /// Why a new mean may differ from the balance point.
+    pub adjustment_reason: &'a str,
 }
 
 impl PictureBuilder<'_> {
@@ -117,6 +119,18 @@ impl PictureBuilder<'_> {
                 let [mean, pull, denominator] = [mean, total - weight * mean, weight].map(format_number);
                 (format_number(total / weight), format!("{mean} + {}/{denominator}", parenthesize(pull)))
             });
-        vec![pull, balance]
+        let actual: Vec<f64> =
+            means.iter().take(balance_count).filter_map(|mean| Some(mean.new?[0])).collect();
+        let is_balanced = |(actual, mean): (&f64, &WeightedMean)| {
+            (mean.sums[0] / mean.sums[1] - actual).abs() <= 1e-7 * actual.abs() + 1e-9
+        };
+        if actual.iter().zip(self.weighted_means).all(is_balanced) {
+            return vec![pull, balance];
+        }
+        vec![
+            pull,
+            Line { symbol: "balance".to_owned(), ..balance },
+            Line::from_adjustment("▲", None, self.adjustment_reason, &actual),
+        ]
     }
 }
