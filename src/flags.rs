@@ -20,6 +20,9 @@ pub fn get_flag(setting: Setting) -> &'static str {
         Setting::Response => "--response",
         Setting::Covariates => "--covariates",
 
+        Setting::Degree => "--degree",
+        Setting::Subject => "--subject",
+        Setting::Markov => "--markov",
         Setting::K => "-k",
         Setting::Family => "--family",
         Setting::Log => "--log",

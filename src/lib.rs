@@ -67,7 +67,7 @@ pub use emscope_engine::data::{
 pub use emscope_engine::em::{Algorithm, Fixed, Part, Run, Stop};
 pub use emscope_engine::error::{Error, InputError, Remedy, Result, Setting, SettingNamer, UsageError};
 pub use emscope_engine::family::{FamilyKind, Shape};
-pub use emscope_engine::mixture::{Component, CutOff, Mixture, Model, Noise, Scores};
+pub use emscope_engine::mixture::{Chain, Component, CutOff, Mixture, Model, Noise, Scores};
 pub use emscope_engine::note::Note;
 pub use emscope_engine::plan::{Artefact, ArtefactKind, ColumnPlan, Plan, Role};
 pub use emscope_engine::search::{

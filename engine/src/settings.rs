@@ -182,6 +182,12 @@ pub struct Settings {
     pub names: Vec<String>,
     /// The response of a mixture of regressions, whose predictors are the selection's columns.
     pub response: Option<String>,
+    /// The degree of the polynomial in each numeric predictor of a regression. By default 1.
+    pub degree: Option<usize>,
+    /// A column whose equal values make rows one subject, which has one component or with `markov` one sequence.
+    pub subject: Option<String>,
+    /// Whether the components of consecutive rows form a Markov chain.
+    pub markov: bool,
     /// Columns that the mixing weights depend on, by a multinomial logit.
     pub covariates: Vec<String>,
     /// By default 1 to 9, widened while the criterion still improves.
@@ -269,6 +275,7 @@ impl Settings {
         }
         for (setting, value, range) in [
             (Setting::Starts, self.starts, 1..=1_000_000),
+            (Setting::Degree, self.degree, 1..=10),
             (Setting::MaxIterations, self.max_iterations, 0..=100_000_000),
             (Setting::Bootstrap, self.bootstrap, 2..=100_000),
             (Setting::TestK, self.test_k, 1..=100_000),
@@ -318,9 +325,51 @@ impl Settings {
         }
         let (models_artefacts, as_given) =
             (self.artefacts == Some(Artefacts::Model), "it takes every value as it is");
+        if self.degree.is_some() && !is_regression {
+            return Err(UsageError::requires(
+                Setting::Degree,
+                Setting::Response,
+                "only a regression has predictors",
+            )
+            .into());
+        }
+        let (has_units, unit) = (
+            self.markov || self.subject.is_some(),
+            if self.markov { Setting::Markov } else { Setting::Subject },
+        );
         let has_other_family =
             |families: &[FamilyKind]| self.family.is_some_and(|family| !families.contains(&family));
         let conflicts = [
+            (
+                has_units && self.selection.weights.is_some(),
+                unit,
+                Setting::Weights,
+                "a weight belongs to an independent row",
+            ),
+            (
+                has_units && self.selection.labels.is_some(),
+                unit,
+                Setting::Labels,
+                "a label belongs to an independent row",
+            ),
+            (
+                has_units && self.criterion == Some(Criterion::Smoothed),
+                unit,
+                Setting::Criterion,
+                "the smoothed criterion is for independent rows",
+            ),
+            (
+                has_units && self.clusters.is_some_and(|clusters| clusters != Clusters::None),
+                unit,
+                Setting::Clusters,
+                "components are merged by the density of independent rows",
+            ),
+            (
+                has_start && self.degree.is_some(),
+                Setting::Degree,
+                Setting::Start,
+                "the model file gives the predictors",
+            ),
             (
                 self.selection.text.is_some() && has_other_family(&[Multinomial, Bernoulli]),
                 Setting::Text,

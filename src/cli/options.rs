@@ -41,6 +41,15 @@ pub struct FitOptions {
     /// Fit a mixture of regressions of this column on the -c columns: gaussian, poisson or bernoulli
     #[arg(long, value_name = "COL", help_heading = "Data")]
     pub response: Option<String>,
+    /// With --response, a polynomial of this degree in each numeric predictor [default: 1]
+    #[arg(long, value_name = "N", help_heading = "Data")]
+    pub degree: Option<usize>,
+    /// Rows with one value of this column share one component, or with --markov are one sequence
+    #[arg(long, value_name = "COL", help_heading = "Data")]
+    pub subject: Option<String>,
+    /// The components of consecutive rows form a Markov chain: a hidden Markov model
+    #[arg(long, help_heading = "Data")]
+    pub markov: bool,
     /// Columns that the mixing weights depend on, by a multinomial logit
     #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "Data")]
     pub covariates: Vec<String>,
@@ -186,6 +195,9 @@ impl FitOptions {
             auto_family: self.family.contains(&FamilyOption::Auto),
             family_groups: self.family.iter().filter_map(FamilyOption::get_group).collect(),
             response: self.response.clone(),
+            degree: self.degree,
+            subject: self.subject.clone(),
+            markov: self.markov,
             covariates: self.covariates.clone(),
             log: self.log.clone(),
             df: self.df,

@@ -52,7 +52,21 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let mut evaluation = Evaluation::default();
     let write_all = |writer: &mut dyn Write| {
         let mut rows = 0;
-        batches.try_for_each(|batch| {
+        // A row of a subject or a sequence is scored given the later ones, so the whole table is one batch.
+        let mut read_batch = || {
+            let mut table = batches.next()?;
+            while let Ok(whole) = &mut table
+                && !model.product.spec.unit.is_row()
+                && let Some(batch) = batches.next()
+            {
+                table = batch.map(|batch| {
+                    whole.append(&batch);
+                    std::mem::take(whole)
+                });
+            }
+            Some(table)
+        };
+        std::iter::from_fn(&mut read_batch).try_for_each(|batch| {
             let batch = batch.map_err(io::Error::other)?;
             rows += batch.rows();
             watch.report(format!("scoring: {}", format_count(rows, "row")));

@@ -25,8 +25,8 @@ pub use color::{ColorRole, Rgb};
 pub use drawing::PixelPlot;
 pub use fit::{
     CandidateRanking, MeanGeometry, PlaneKind, PlotData, PlotOptions, PlotRequest, PlotType, Projection,
-    ReplayFrame, StepGeometry, Subject, find_next_frame, fit_figure, name_objective, replay_run,
-    select_cluster_color,
+    ReplayFrame, SeriesWindow, StepGeometry, Subject, find_next_frame, fit_figure, name_objective,
+    replay_run, select_cluster_color,
 };
 pub use geometry::Point;
 pub use mark::{Align, Bar, ErrorBar, Gauge, Mark, Marker, Raster, Stroke};

@@ -80,6 +80,25 @@ fn describe_parameters(model: &Model, group: usize) -> Option<Clause> {
     }
     let (response, terms) = (model.response()?, model.product.spec.get_predictors()?.list_terms());
     let slopes = model.product.list_coefficients(&model.get_parameters(), largest).into_iter().skip(1);
+    let powers = model.product.spec.get_predictors()?.list_powers();
+    if let Some((entry, _)) = powers.iter().flatten().find(|(_, power)| *power > 1) {
+        // A polynomial has no one slope, so three of its values describe it.
+        let term = &terms[*entry];
+        let positions = [-1.5, 0.0, 1.5].map(|score| term.mean + score * term.deviation);
+        let values = model.product.predict_along_term(&model.get_parameters(), largest, *entry, &positions);
+        let format_all = |numbers: &[f64], spread: f64| {
+            Vec::from_iter(
+                numbers.iter().map(|&number| Precision::from_spreads([spread]).coarser().format(number)),
+            )
+            .join(", ")
+        };
+        return create_clause(format!(
+            "{response} {} at {} {}",
+            format_all(&values, values[0].abs().max(values[2].abs()) / 2.0),
+            term.name,
+            format_all(&positions, term.deviation)
+        ));
+    }
     let (term, slope) = terms
         .iter()
         .zip(slopes)

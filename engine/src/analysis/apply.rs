@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::data::{Features, ReadingRecord, Table};
 use crate::error::Result;
 use crate::family::{FamilyKind, Scale, SupportError};
-use crate::mixture::{GroupSpec, Model, Scores};
+use crate::mixture::{Decoding, GroupSpec, Model, RowError, Scores};
 use crate::note::Note;
 use crate::numeric::create_stream;
 use crate::text::{format_count, quote_text};
@@ -36,6 +36,25 @@ impl Model {
         let mut scores = self.score(&features, 0..table.rows()).map_err(|error| error.locate(table))?;
         scores.notes = notes;
         Ok(scores)
+    }
+
+    /// For a hidden Markov model, the index of each row's state on the likeliest path (Viterbi). For any other, that of
+    /// its likeliest component.
+    ///
+    /// # Errors
+    /// As for [`Self::predict`].
+    pub fn decode_path(&self, table: &Table) -> Result<Vec<usize>> {
+        self.find_path(&self.features_in(table, &mut Vec::new())?).map_err(|error| error.locate(table))
+    }
+
+    #[doc(hidden)]
+    pub fn find_path(&self, features: &[Features]) -> std::result::Result<Vec<usize>, RowError> {
+        let scores = if self.product.spec.unit.is_markov {
+            self.decode_rows(features, Decoding::Likeliest)
+        } else {
+            self.score(features, 0..features[0].rows())
+        }?;
+        Ok((0..scores.rows()).map(|row| scores.component(row)).collect())
     }
 
     /// The model's columns in a table.
@@ -84,6 +103,12 @@ impl Model {
         }
         outside_rows.values_mut().for_each(|rows| rows.sort_unstable());
         groups.extend(self.read_covariates(&masked, notes)?);
+        groups.extend(
+            self.subject()
+                .map(|name| table.read_subjects(name, notes))
+                .transpose()?
+                .map(|column| Features::Numbers(vec![column])),
+        );
         Ok((groups, outside_rows))
     }
 

@@ -17,6 +17,7 @@ impl Analysis {
             && !result.candidates.is_empty()
             && self.dataset.labels.is_none()
             && self.table.picture.is_none()
+            && self.solver.family().spec.unit.is_row()
     }
 
     fn count_merges(&self, tree: &MergeTree) -> usize {
@@ -58,6 +59,7 @@ impl Analysis {
             && fit.model.count_clusters() > 1
             && self.dataset.labels.is_none()
             && !run.solver().options.is_variational()
+            && run.solver().family().spec.unit.is_row()
         {
             let mut clusters = vec![Vec::new(); fit.model.count_clusters()];
             for (index, component) in self.order_components(run).into_iter().enumerate() {

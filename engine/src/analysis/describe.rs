@@ -33,6 +33,7 @@ impl Analysis {
             let result = self.find(watch, &|_| {})?;
             let mut fit = self.describe(&result)?;
             fit.description = self.describe_components(&fit.model);
+            fit.notes.extend(self.note_dependence(&fit.model));
             match self.add_inference(&result.run, &mut fit, watch) {
                 Err(Error::Interrupted) if !result.is_interrupted => {
                     fit.notes.push(Note::new(

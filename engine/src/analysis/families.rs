@@ -24,6 +24,7 @@ pub fn list_family_options(
         && settings.covariance.is_none()
         && settings.starts.is_none()
         && spec.covariates.is_none()
+        && spec.unit.is_row()
         && *space.ks.start() < space.max_k
         && dataset.labels.is_none();
     let is_possible = settings.start.is_none()

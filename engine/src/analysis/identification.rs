@@ -95,7 +95,10 @@ pub fn note_unidentified_classes(model: &Model, dataset: &Dataset, parameter_cou
             _ => return None,
         };
     }
-    let is_plain = model.response().is_none() && model.product.gating.is_none() && dataset.labels.is_none();
+    let is_plain = model.product.spec.unit.is_row()
+        && model.response().is_none()
+        && model.product.gating.is_none()
+        && dataset.labels.is_none();
     let message = format!(
         "The model is not identified: it has {parameter_count} parameters, and {pattern_count} response patterns give {} degrees of freedom. Other classes fit equally well. Try a smaller K or more columns.",
         pattern_count - 1.0

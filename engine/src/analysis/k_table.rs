@@ -64,7 +64,7 @@ impl Analysis {
         criterion: Criterion,
         tests: &[KTest],
     ) -> Vec<KTableRow> {
-        let sabic_penalty = ((self.solver.data.total_weight + 2.0) / 24.0).ln();
+        let sabic_penalty = ((self.solver.data.count_observations() + 2.0) / 24.0).ln();
         let best = list_best_by_k(candidates, criterion);
         // One component fewer, or the test's own search, shows that the same model has a higher log L.
         let is_exceeded = |candidate: &Candidate| {

@@ -8,6 +8,7 @@ mod classification;
 mod clusters;
 mod column_description;
 mod conditioning;
+mod dependence;
 mod describe;
 mod description;
 mod evaluation;

@@ -123,7 +123,8 @@ pub fn resolve_space(
     // A photograph has pixels enough to pay for any number of components.
     let ceiling = if table.picture.is_some() { DEFAULT_COMPONENTS } else { MAX_CHOSEN_COMPONENTS };
     // A few rows can always be fitted better by giving each pair its own component.
-    let ceiling = ceiling.min(data.total_weight as usize / (3 + data.family.count_entries().min(5))).max(1);
+    let ceiling = ceiling.min(data.total_weight as usize / (3 + data.family.count_entries().min(5)));
+    let ceiling = ceiling.min(data.count_observations() as usize / 3).max(1);
     // Variational Bayes makes one fit at the largest K, and empties the components that it does not need.
     let is_variational = settings.algorithm == Some(Algorithm::Variational);
     let given = if is_variational {
@@ -184,7 +185,7 @@ pub fn resolve_space(
     let default_criterion = match () {
         // BIC charges for every word of every topic, which no corpus of short texts can pay.
         () if data.is_text => Criterion::Aic,
-        () if is_k_open && settings.starts.is_none() => Criterion::Smoothed,
+        () if is_k_open && settings.starts.is_none() && data.family.spec.unit.is_row() => Criterion::Smoothed,
         () => Criterion::Bic,
     };
     let criterion = settings.criterion.unwrap_or(default_criterion);

@@ -143,6 +143,22 @@ impl Features {
         }
     }
 
+    /// Whether both are the same cells in memory.
+    pub fn shares_cells(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Numbers(left), Self::Numbers(right)) => left
+                .iter()
+                .map(|column| Arc::as_ptr(&column.values))
+                .eq(right.iter().map(|column| Arc::as_ptr(&column.values))),
+            (Self::Categories(left), Self::Categories(right)) => left
+                .iter()
+                .map(|column| Arc::as_ptr(&column.codes))
+                .eq(right.iter().map(|column| Arc::as_ptr(&column.codes))),
+            (Self::Documents(left), Self::Documents(right)) => Arc::ptr_eq(&left.counts, &right.counts),
+            _ => false,
+        }
+    }
+
     pub fn schema(&self) -> Schema {
         match self {
             Self::Numbers(columns) => {
@@ -261,8 +277,8 @@ pub struct Dataset {
     pub notes: Vec<Note>,
     /// How the cells of the features were interpreted.
     pub reading: ReadingRecord,
-    /// Whether the last of `groups` is no group of the model, but the terms of the mixing weights' covariates.
-    pub(crate) has_covariates: bool,
+    /// How many of `groups`, at the end, are no groups of the model: the terms of any covariates, then any subjects.
+    pub(crate) context_count: usize,
     /// For each row, whether it takes no part because it lacks a predictor, a covariate or the response.
     pub(crate) is_omitted: Option<Arc<Vec<bool>>>,
 }
@@ -277,7 +293,7 @@ impl Dataset {
             truth: None,
             notes: Vec::new(),
             reading: ReadingRecord::default(),
-            has_covariates: false,
+            context_count: 0,
             is_omitted: None,
         }
     }
@@ -297,7 +313,7 @@ impl Dataset {
 
     /// Whether a row has at least one value, level or known word.
     pub fn observes(&self, row: usize) -> bool {
-        let groups = &self.groups[..self.groups.len() - usize::from(self.has_covariates)];
+        let groups = &self.groups[..self.groups.len() - self.context_count];
         self.is_omitted.as_ref().is_none_or(|is_omitted| !is_omitted[row])
             && groups.iter().any(|features| features.observes(row))
     }

@@ -21,6 +21,7 @@ mod spelling;
 mod storage;
 mod table;
 mod texts;
+mod units;
 mod words;
 
 pub(crate) use cell::is_date;
@@ -46,4 +47,5 @@ pub use source::{ReadOptions, Source};
 pub use storage::CensoredCell;
 pub use table::Table;
 pub(crate) use table::{FOLDER_TEXT, unnamed};
+pub use units::{SamplingUnit, Subject, Units};
 pub(crate) use words::documents;

@@ -1,6 +1,6 @@
 //! Columns that a model is conditional on: a regression's predictors, or the covariates of the mixing weights.
 //!
-//! A *term* is one column of the design matrix: a numeric column, or the indicator of a level after the first.
+//! A *term* is one column of the design matrix: a power of a numeric column, or the indicator of a level after the first.
 
 use std::hash::BuildHasher;
 use std::sync::Arc;
@@ -22,6 +22,9 @@ pub struct Predictor {
     /// Empty for a numeric column. The first is the reference level.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub levels: Vec<String>,
+    /// The highest power of a numeric column.
+    #[serde(default = "get_default_degree", skip_serializing_if = "is_default_degree")]
+    pub degree: usize,
     #[serde(rename = "mean")]
     pub means: Vec<f64>,
     #[serde(rename = "sd")]
@@ -33,7 +36,7 @@ pub struct Predictors(pub Vec<Predictor>);
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Term {
-    /// The column's name, or `column=level`.
+    /// The column's name, `column^2` or `column=level`.
     pub name: String,
     pub mean: f64,
     pub deviation: f64,
@@ -46,10 +49,24 @@ impl Term {
     }
 }
 
+fn get_default_degree() -> usize {
+    1
+}
+
+fn is_default_degree(degree: &usize) -> bool {
+    *degree == get_default_degree()
+}
+
 impl Predictor {
+    pub fn count_terms(&self) -> usize {
+        self.levels.len().checked_sub(1).unwrap_or(self.degree)
+    }
+
     fn list_term_names(&self) -> Vec<String> {
         match &self.levels[..] {
-            [] => vec![self.name.clone()],
+            [] => (1..=self.degree)
+                .map(|power| if power == 1 { self.name.clone() } else { format!("{}^{power}", self.name) })
+                .collect(),
             [_, others @ ..] => others.iter().map(|level| format!("{}={level}", self.name)).collect(),
         }
     }
@@ -65,7 +82,19 @@ impl Predictor {
 
     /// The terms of this column's `features`, with NaN for a missing cell.
     pub(super) fn encode_terms(&self, features: &Features) -> Vec<NumberColumn> {
-        let Features::Categories(columns) = features else { return features.number_columns().to_vec() };
+        let Features::Categories(columns) = features else {
+            let base = &features.number_columns()[0];
+            let create_power = |(power, name): (i32, String)| {
+                NumberColumn::new(
+                    &name,
+                    Arc::new(base.values.iter().map(|value| value.powi(power)).collect()),
+                )
+            };
+            return [base.clone()]
+                .into_iter()
+                .chain((1..).zip(self.list_term_names()).skip(1).map(create_power))
+                .collect();
+        };
         let create_indicator = |(level, name): (u32, String)| {
             let encode = |&code: &u32| if code == UNKNOWN { f64::NAN } else { f64::from(code == level) };
             NumberColumn::new(&name, Arc::new(columns[0].codes.iter().map(encode).collect()))
@@ -119,10 +148,27 @@ impl Predictors {
         terms.map(|(name, (&mean, &deviation))| Term { name, mean, deviation }).collect()
     }
 
+    /// For each term, the index of its column's first term if it is a power of a numeric column, and that power.
+    pub fn list_powers(&self) -> Vec<Option<(usize, i32)>> {
+        let mut powers = Vec::new();
+        for predictor in &self.0 {
+            let first = powers.len();
+            powers.extend(
+                (1..=predictor.count_terms() as i32)
+                    .map(|power| predictor.levels.is_empty().then_some((first, power))),
+            );
+        }
+        powers
+    }
+
+    pub fn has_polynomials(&self) -> bool {
+        self.0.iter().any(|predictor| predictor.degree > 1)
+    }
+
     /// Why the predictors of a model file are unusable.
     pub fn validate(&self) -> Result<(), String> {
         let is_valid = |predictor: &Predictor| {
-            let term_count = predictor.list_term_names().len();
+            let term_count = predictor.count_terms();
             [predictor.means.len(), predictor.deviations.len()] == [term_count.max(1); 2]
                 && term_count > 0
                 && predictor.means.iter().all(|mean| mean.abs() <= 1e140)
@@ -150,7 +196,7 @@ impl Predictors {
             let own;
             (own, terms) = terms.split_at(predictor.means.len());
             if predictor.levels.is_empty() {
-                return Features::Numbers(own.to_vec());
+                return Features::Numbers(own[..1].to_vec());
             }
             let find_code = |row: usize| (1..).zip(own).find(|(_, term)| term.values[row] == 1.0);
             let codes = (0..own[0].values.len()).map(|row| find_code(row).map_or(0, |(code, _)| code));

@@ -3,9 +3,10 @@
 
 use super::options::Assignment;
 use super::solver::EmSolver;
+use crate::data::Units;
 use crate::error::Result;
-use crate::mixture::{MixtureDensities, MixtureParameters};
-use crate::numeric::{NEGLIGIBLE_LOG_RATIO, Posterior};
+use crate::mixture::{Decoding, MixtureDensities, MixtureParameters};
+use crate::numeric::{NEGLIGIBLE_LOG_RATIO, Posterior, try_map_parallel};
 use crate::watch::Watch;
 
 /// The terms of Jensen's bound at some parameters θ, for the responsibilities q of one E-step.
@@ -34,6 +35,12 @@ impl EmSolver {
         thetas: &[&MixtureParameters],
         watch: &Watch,
     ) -> Result<Vec<Vec<Bound>>> {
+        if let Some(units) = &self.data.units {
+            return sources
+                .iter()
+                .map(|source| self.compute_unit_bounds(units, source, thetas, watch))
+                .collect();
+        }
         let (data, width, stride) = (&self.data, sources[0].weights.len(), sources.len() + 1);
         let mixtures: Vec<_> =
             sources.iter().chain(thetas).map(|own| self.to_e_step_parameters(own)).collect();
@@ -96,6 +103,68 @@ impl EmSolver {
             theta_sums.chunks(stride).zip(&log_priors).map(create_bound).collect()
         };
         Ok(source_sums.chunks(stride).enumerate().map(list_bounds).collect())
+    }
+
+    /// The same for rows in units, whose latent variable is a subject's component or a whole path.
+    fn compute_unit_bounds(
+        &self,
+        units: &Units,
+        source: &MixtureParameters,
+        thetas: &[&MixtureParameters],
+        watch: &Watch,
+    ) -> Result<Vec<Bound>> {
+        let (data, k) = (&self.data, source.k());
+        let decoding = if self.options.algorithm.get_assignment() == Assignment::Hard {
+            Decoding::Likeliest
+        } else {
+            Decoding::Smoothed
+        };
+        let complete = |parameters: &MixtureParameters| {
+            let mut parameters = parameters.clone();
+            data.family.complete_chain(&mut parameters);
+            parameters
+        };
+        let source = complete(source);
+        let posterior = data
+            .create_unit_pass(units, &MixtureDensities::for_emissions(&data.family, &source))
+            .compute_posterior(decoding, false);
+        let sum_products = |probabilities: &[f64], logarithms: &[f64]| {
+            probabilities
+                .iter()
+                .zip(logarithms)
+                .filter(|(probability, _)| **probability > 0.0)
+                .map(|(probability, logarithm)| probability * logarithm)
+                .sum::<f64>()
+        };
+        // Q and log L, without the prior.
+        let evaluate = |theta: &MixtureParameters| {
+            let densities = MixtureDensities::for_emissions(&data.family, theta);
+            let pass = data.create_unit_pass(units, &densities);
+            let emissions = pass.compute_emissions(false);
+            let rows = posterior
+                .values
+                .chunks_exact(k + 1)
+                .zip(emissions.chunks_exact(k + 1))
+                .zip(data.list_weights());
+            let q: f64 = rows
+                .map(|((responsibilities, row), weight)| {
+                    weight * (row[k] + sum_products(&responsibilities[..k], row))
+                })
+                .sum();
+            (
+                q + sum_products(&posterior.counts, &pass.list_log_probabilities()),
+                pass.compute_posterior(Decoding::Filtered, false).log_likelihood,
+            )
+        };
+        let h = posterior.log_likelihood - evaluate(&source).0;
+        let create_bound = |theta: &&MixtureParameters| {
+            watch.check()?;
+            let ((q, log_likelihood), log_prior) =
+                (evaluate(&complete(theta)), self.compute_log_prior(theta));
+            let (q, target) = (q + log_prior, log_likelihood + log_prior);
+            Ok(Bound { q, h, f: q + h, kl: target - q - h, target })
+        };
+        try_map_parallel(thetas, create_bound)
     }
 
     /// The terms at `theta` for the E-step at `source`.

@@ -9,9 +9,12 @@ use std::ops::Range;
 use super::options::Assignment;
 use super::precision::Precision;
 use super::training_data::TrainingData;
+use crate::data::Units;
 use crate::error::Result;
 use crate::family::{Block, Shape};
-use crate::mixture::{MixtureDensities, MixtureParameters, MixtureStatistics};
+use crate::mixture::{
+    Decoding, MixtureDensities, MixtureParameters, MixtureStatistics, UnitPass, UnitPosterior,
+};
 use crate::numeric::simd::dot;
 use crate::numeric::{
     BLOCK_ROWS, BlockBuffer, MIN_LOG_RATIO, NEGLIGIBLE_LOG_RATIO, Posterior, RowBuffer,
@@ -57,6 +60,12 @@ impl TrainingData {
         precision: Precision,
         watch: &Watch,
     ) -> Result<Expectation> {
+        // The search also fits single components and tempered mixtures, for which the rows count as independent.
+        let has_structure = parameters.chain.is_some() == self.family.spec.unit.is_markov
+            && !matches!(assignment, Assignment::Tempered(_));
+        if let Some(units) = self.units.as_ref().filter(|_| has_structure) {
+            return self.run_unit_e_step(units, parameters, shape, assignment == Assignment::Hard, watch);
+        }
         let mut densities = MixtureDensities::new(&self.family, parameters);
         let run_pass = |densities: &MixtureDensities, cutoff: f64| {
             let precision = if cutoff == MIN_LOG_RATIO { Precision::Double } else { precision };
@@ -82,6 +91,87 @@ impl TrainingData {
             expectation = run_pass(&densities, cutoff)?;
         }
         Ok(expectation)
+    }
+
+    /// A row's responsibilities depend on the rest of its unit, so this takes two passes over the densities, with
+    /// rows × K numbers between them.
+    fn run_unit_e_step(
+        &self,
+        units: &Units,
+        parameters: &MixtureParameters,
+        shape: Shape,
+        is_hard: bool,
+        watch: &Watch,
+    ) -> Result<Expectation> {
+        let mut densities = MixtureDensities::for_emissions(&self.family, parameters);
+        let decode = |decoding| self.create_unit_pass(units, &densities).compute_posterior(decoding, false);
+        let soft_log_likelihood = is_hard.then(|| decode(Decoding::Filtered).log_likelihood);
+        let posterior = decode(if is_hard { Decoding::Likeliest } else { Decoding::Smoothed });
+        let mut statistics =
+            self.accumulate_units(&self.create_unit_pass(units, &densities), &posterior, shape, watch)?;
+        for _ in 0..MAX_REPEATED_PASSES {
+            if !densities.prepare_second_pass(&statistics) {
+                break;
+            }
+            statistics =
+                self.accumulate_units(&self.create_unit_pass(units, &densities), &posterior, shape, watch)?;
+        }
+        let objective = posterior.log_likelihood;
+        Ok(Expectation { statistics, log_likelihood: soft_log_likelihood.unwrap_or(objective), objective })
+    }
+
+    pub(super) fn create_unit_pass<'a>(
+        &'a self,
+        units: &'a Units,
+        densities: &'a MixtureDensities<'a>,
+    ) -> UnitPass<'a> {
+        let (order, weights) =
+            (self.order.as_deref().map(Vec::as_slice), self.weights.as_deref().map(Vec::as_slice));
+        UnitPass { densities, rows: &self.rows, order, units, weights, is_serial: false }
+    }
+
+    /// The statistics of the rows under `posterior`.
+    fn accumulate_units(
+        &self,
+        pass: &UnitPass,
+        posterior: &UnitPosterior,
+        shape: Shape,
+        watch: &Watch,
+    ) -> Result<MixtureStatistics> {
+        let k = pass.densities.parameters.k();
+        let accumulate_chunk = |indices: Range<usize>| {
+            let (mut evaluator, mut responsibilities) =
+                (pass.densities.create_evaluator(&self.rows), Posterior::new(k));
+            responsibilities.is_active.fill(true);
+            for range in
+                indices.clone().step_by(BLOCK_ROWS).map(|start| start..indices.end.min(start + BLOCK_ROWS))
+            {
+                watch.check()?;
+                // A kernel accumulates the block whose densities it computed last.
+                let block = pass.load_block(&mut evaluator, range.clone(), &mut responsibilities);
+                let rows = posterior.values[range.start * (k + 1)..range.end * (k + 1)].chunks_exact(k + 1);
+                for (component, buffer) in responsibilities.buffers.iter_mut().enumerate() {
+                    buffer.iter_mut().zip(rows.clone()).for_each(|(slot, row)| *slot = row[component]);
+                    buffer[block.len()..block.padded_len()].fill(0.0);
+                    if let Some(weights) = pass.weights {
+                        buffer
+                            .iter_mut()
+                            .zip(&weights[range.clone()])
+                            .for_each(|(slot, weight)| *slot *= weight);
+                    }
+                }
+                evaluator.accumulate_statistics(&block, &responsibilities);
+            }
+            Ok(evaluator.finish())
+        };
+        let merge = |mut low: MixtureStatistics, high: MixtureStatistics| {
+            low.merge(&high);
+            low
+        };
+        Ok(MixtureStatistics {
+            unit_counts: posterior.counts.clone(),
+            ..self.reduce_chunks(k, shape, &accumulate_chunk, &merge)?
+        })
     }
 
     /// Maps chunks of indices in parallel, and merges the results up the fixed tree.

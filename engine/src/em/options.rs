@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::choice::declare_choice;
 use crate::error::{Error, Result, Setting, UsageError, remedy};
 use crate::family::{Prior, Shape};
-use crate::mixture::ProductFamily;
+use crate::mixture::{ModelSpec, ProductFamily};
 
 /// How a row is divided among the components.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -170,7 +170,12 @@ impl EmOptions {
             .iter()
             .map(|group| group.family.count_parameters(mean_count, dispersion_count, self.shape()));
         let slope_count = family.gating.as_ref().map_or(0, |gating| gating.count_parameters(k));
-        weight_count.saturating_sub(1) + slope_count + groups.sum::<usize>() + usize::from(self.has_noise)
+        let transition_count = if family.spec.unit.is_markov { k * k.saturating_sub(1) } else { 0 };
+        weight_count.saturating_sub(1)
+            + transition_count
+            + slope_count
+            + groups.sum::<usize>()
+            + usize::from(self.has_noise)
     }
 
     fn validate_variational(&self, family: &ProductFamily) -> Result<()> {
@@ -217,10 +222,40 @@ impl EmOptions {
         })
     }
 
+    fn validate_unit(&self, spec: &ModelSpec, k: usize) -> Result<()> {
+        let is_markov = spec.unit.is_markov;
+        let conflicts = [
+            (
+                self.algorithm.needs_gaussian(),
+                Setting::Algorithm,
+                "k-means and variational Bayes are for independent rows",
+            ),
+            (self.has_noise, Setting::Noise, "the noise component is for independent rows"),
+            (
+                is_markov && spec.covariates.is_some(),
+                Setting::Covariates,
+                "the transition probabilities are constant",
+            ),
+            (
+                is_markov && self.fixed.count_fixed(Part::Weight, k) > 0,
+                Setting::Fixed,
+                "a chain has no mixing weights",
+            ),
+        ];
+        conflicts.into_iter().find(|conflict| conflict.0 && !spec.unit.is_row()).map_or(
+            Ok(()),
+            |(_, other, reason)| {
+                let setting = if is_markov { Setting::Markov } else { Setting::Subject };
+                Err(UsageError::conflict(setting, other, reason).with_remedy("leave one out"))
+            },
+        )
+    }
+
     /// Refuses options that contradict each other, the family or `k`.
     pub fn validate(&self, family: &ProductFamily, k: usize) -> Result<()> {
         self.validate_variational(family)?;
         self.validate_covariates(family, k)?;
+        self.validate_unit(&family.spec, k)?;
         family
             .validate_shape(self.shape())
             .map_err(|reason| UsageError::unsupported(Setting::Covariance, reason))?;

@@ -40,13 +40,14 @@ impl EmSolver {
         }
     }
 
-    /// Whether this is the default algorithm on one group, with no factors, covariates or labels.
+    /// Whether this is the default algorithm on one group, with no factors, covariates, labels or units.
     pub(super) fn has_plain_e_step(&self) -> bool {
         self.options.algorithm == Algorithm::Accelerated
             && self.options.shape().get_factor_count().is_none()
             && self.family().groups.len() == 1
             && self.family().gating.is_none()
             && !self.data.has_labels()
+            && self.family().spec.unit.is_row()
     }
 
     /// The rounding error of log L in single precision. The errors of distinct rows are independent.

@@ -379,9 +379,9 @@ impl Run {
         self.solver.options.is_variational() && self.get_counts()[index] < MIN_ACTIVE_ROWS
     }
 
-    /// parameters × ln rows − 2 log L. Lower is better.
+    /// parameters × ln rows − 2 log L, with subjects in place of the rows that share a component. Lower is better.
     pub fn bic(&self) -> f64 {
-        self.parameters() as f64 * self.solver.data.total_weight.ln() - 2.0 * self.log_likelihood()
+        self.parameters() as f64 * self.solver.data.count_observations().ln() - 2.0 * self.log_likelihood()
     }
 
     #[doc(hidden)]

@@ -8,7 +8,7 @@ use super::stopping::Stopping;
 use super::training_data::TrainingData;
 use super::variational::{self, VariationalPosterior};
 use crate::family::{Constraints, Shape};
-use crate::mixture::{MixtureParameters, MixtureStatistics, ProductFamily};
+use crate::mixture::{Chain, MixtureParameters, MixtureStatistics, ProductFamily};
 
 /// The mixing weight that a new noise component starts with.
 const INITIAL_NOISE_WEIGHT: f64 = 0.05;
@@ -73,7 +73,7 @@ impl EmSolver {
     /// The gain in log L that BIC asks of the last of `k` components.
     pub fn compute_component_penalty(&self, k: usize) -> f64 {
         let parameter_count = self.count_parameters(k).saturating_sub(self.count_parameters(k - 1));
-        parameter_count as f64 / 2.0 * self.data.total_weight.ln()
+        parameter_count as f64 / 2.0 * self.data.count_observations().ln()
     }
 
     /// False if labels or fixed parameters tie components to their indices.
@@ -142,7 +142,14 @@ impl EmSolver {
         });
         let mut next = current.with_groups(groups.collect());
         if parts.contains(&Part::Weight) {
-            self.update_weights(&statistics.counts, &mut next.weights);
+            let MixtureStatistics { counts, unit_counts, .. } = statistics;
+            self.update_weights(
+                if unit_counts.len() == counts.len() { unit_counts } else { counts },
+                &mut next.weights,
+            );
+            if unit_counts.len() > counts.len() {
+                next.chain = Some(Arc::new(Chain::from_counts(unit_counts.clone(), counts.len())));
+            }
             if let Some((gating, system)) = self.family().gating.as_ref().zip(statistics.gating.as_ref()) {
                 gating.update_parameters(system, &mut next);
             }
@@ -208,6 +215,7 @@ impl EmSolver {
         if (start.weights.iter().sum::<f64>() - 1.0).abs() > 1e-12 {
             start = start.normalize_weights(1.0);
         }
+        self.family().complete_chain(&mut start);
         let groups = self.family().groups.iter().enumerate();
         start.with_groups(
             groups

@@ -90,7 +90,7 @@ impl StepHistory {
 }
 
 pub fn flatten_statistics(statistics: &MixtureStatistics) -> DVector<f64> {
-    let mut values = statistics.counts.clone();
+    let mut values = [&statistics.counts[..], &statistics.unit_counts].concat();
     statistics.groups.iter().for_each(|group| group.flatten(&mut values));
     values.extend(statistics.gating.iter().flat_map(|system| system.solve()));
     DVector::from_vec(values)
@@ -98,18 +98,29 @@ pub fn flatten_statistics(statistics: &MixtureStatistics) -> DVector<f64> {
 
 /// The inverse of [`flatten_statistics`], for statistics laid out as `template` is.
 pub fn unflatten_statistics(values: &[f64], template: &MixtureStatistics) -> MixtureStatistics {
-    let (counts, mut rest) = values.split_at(template.counts.len());
+    let (counts, rest) = values.split_at(template.counts.len());
+    let (unit_counts, mut rest) = rest.split_at(template.unit_counts.len());
+    // Many transition counts fall towards zero, and one that overshot would otherwise end every extrapolation.
+    let unit_counts = unit_counts
+        .iter()
+        .zip(&template.unit_counts)
+        .map(|(count, observed)| count.max(0.1 * observed))
+        .collect();
     let mut groups = template.groups.clone();
     groups.iter_mut().for_each(|group| group.unflatten(counts, &mut rest));
     let mut gating = template.gating.clone();
     gating.iter_mut().for_each(|system| system.unflatten(&mut rest));
-    MixtureStatistics { counts: counts.to_vec(), groups, gating }
+    MixtureStatistics { counts: counts.to_vec(), groups, gating, unit_counts }
 }
 
 /// About 1 / standard error for each flattened statistic, so that lengths do not depend on units.
 pub fn list_precisions(statistics: &MixtureStatistics) -> DVector<f64> {
-    let mut precisions: Vec<f64> =
-        statistics.counts.iter().map(|count| (count + 1e-3).sqrt().recip()).collect();
+    let mut precisions: Vec<f64> = statistics
+        .counts
+        .iter()
+        .chain(&statistics.unit_counts)
+        .map(|count| (count + 1e-3).sqrt().recip())
+        .collect();
     statistics.groups.iter().for_each(|group| group.list_precisions(&mut precisions));
     precisions.extend(statistics.gating.iter().flat_map(|system| system.list_precisions()));
     DVector::from_vec(precisions)

@@ -7,10 +7,16 @@ use rand::RngExt;
 
 use super::candidate_lists::CandidateLists;
 use super::distinct::{DistinctRows, sort_by_neighbourhood};
-use crate::data::{Dataset, Features, Numbers, UNKNOWN};
+use crate::data::{Dataset, Features, Numbers, UNKNOWN, Units};
 use crate::family::{Block, Cost, Profile, RowCost, Rows, Shape, select};
-use crate::mixture::{MixtureDensities, MixtureParameters, ProductFamily, RowError, RowSet, Scores};
+use crate::mixture::{
+    Decoding, MixtureDensities, MixtureParameters, ProductFamily, RowError, RowSet, Scores, UnitPass,
+};
 use crate::numeric::{SeededRng, WeightedIndex, sample_evenly};
+
+/// A sample has at least this many units. A sequence is cut into as many blocks, unless they would be shorter than the second.
+const MIN_BLOCK_COUNT: usize = 32;
+const MIN_BLOCK_ROWS: usize = 20;
 
 /// Encoded rows with their weights and labels. An *index* runs from 0 to [`Self::len`], and is not the row of
 /// the table: equal rows are merged, and the rest reordered.
@@ -36,6 +42,8 @@ pub struct TrainingData {
     pub(super) class_count: usize,
     /// In truncated EM, the components that each run of indices needs.
     pub(super) cells: Option<Arc<CandidateLists>>,
+    /// The indices of each subject or sequence, which all have one weight. Without them the rows are independent.
+    pub(super) units: Option<Arc<Units>>,
     /// For each group.
     pub(super) row_costs: Arc<Vec<RowCost>>,
 }
@@ -49,7 +57,15 @@ impl TrainingData {
         let is_used = |row: usize| dataset.is_fitted(row);
         let mut draw_weights = weights.clone().filter(|_| dataset.has_sampling_weights);
         let mut order = None;
-        if let Some(distinct) = DistinctRows::find(
+        let (unit, mut units) = (&family.spec.unit, None);
+        if !unit.is_row() {
+            // An empty row of a sequence is still a step of its chain.
+            let mut used_rows: Vec<u32> =
+                (0..rows.len() as u32).filter(|&row| unit.is_markov || is_used(row as usize)).collect();
+            units =
+                Some(Arc::new(Units::group_rows(&mut used_rows, family.spec.get_subjects(&dataset.groups))));
+            order = (used_rows.len() < rows.len() || !used_rows.is_sorted()).then(|| Arc::new(used_rows));
+        } else if let Some(distinct) = DistinctRows::find(
             &rows,
             is_used,
             weights.as_deref().map(Vec::as_slice),
@@ -89,6 +105,7 @@ impl TrainingData {
             class_count: dataset.labels.as_ref().map_or(0, |labels| labels.levels.len()),
             row_costs: Arc::default(),
             cells: None,
+            units,
             family,
             rows,
             order,
@@ -146,8 +163,11 @@ impl TrainingData {
         }
     }
 
-    /// The responsibilities and log-densities at some indices. Labels play no part.
+    /// The responsibilities and log-densities at some indices. Labels and any chain play no part.
     pub fn score_rows(&self, parameters: &MixtureParameters, indices: Range<usize>) -> Scores {
+        if let Some(scores) = self.score_subjects(parameters, indices.clone()) {
+            return scores;
+        }
         let rows: Vec<u32> = indices.map(|index| self.get_row(index)).collect();
         Scores::new(&MixtureDensities::new(&self.family, parameters), &self.rows, &rows)
     }
@@ -214,6 +234,9 @@ impl TrainingData {
 
     /// The rows with the weights of one bootstrap resample. A row that is drawn keeps its sampling weight.
     pub fn resample_rows(&self, rng: &mut SeededRng) -> Self {
+        if let Some(units) = &self.units {
+            return self.resample_units(units, rng);
+        }
         let get_draw_weight = |index: usize| self.draw_weights.as_ref().map_or(1.0, |weights| weights[index]);
         let row_counts = (0..self.len()).map(|index| self.get_weight(index) / get_draw_weight(index));
         let draw_count = row_counts.clone().sum::<f64>().round().max(1.0) as u64;
@@ -234,7 +257,12 @@ impl TrainingData {
         let indices: Vec<u32> = selected.iter().map(|&(index, _)| index as u32).collect();
         let rows: Vec<u32> = selected.iter().map(|&(index, _)| self.get_row(index)).collect();
         let labels = self.labels.as_ref().map(|labels| select(labels, &indices));
-        Self { rows: self.rows.select(&rows), order: None, draw_weights: None, labels, ..self.clone() }
+        // Some rows of a sequence are no sequence, but some rows of a subject still share their component.
+        let subjects = self.units.as_ref().filter(|_| !self.family.spec.unit.is_markov);
+        let units = subjects.map(|units| {
+            Arc::new(Units::from_keys(selected.iter().map(|&(index, _)| units.find_unit(index))))
+        });
+        Self { rows: self.rows.select(&rows), units, order: None, draw_weights: None, labels, ..self.clone() }
             .with_weights(selected.iter().map(|&(_, weight)| weight).collect())
     }
 
@@ -264,6 +292,9 @@ impl TrainingData {
         if self.len() <= count {
             return self.clone();
         }
+        if let Some(units) = &self.units {
+            return self.subsample_units(units, count, rng).with_measured_costs();
+        }
         let mut draws = self.sample_indices(count, rng);
         if self.has_labels() {
             self.add_labelled_rows(&mut draws, count);
@@ -275,6 +306,88 @@ impl TrainingData {
         let ordered: Vec<_> = order.iter().map(|&index| draws[index as usize]).collect();
         drop(sample);
         self.select_rows(&ordered).with_measured_costs()
+    }
+
+    /// The number of independent observations in BIC: subjects if they share a component, and otherwise rows.
+    pub fn count_observations(&self) -> f64 {
+        let subjects = self.units.as_ref().filter(|_| !self.family.spec.unit.is_markov);
+        subjects.map_or(self.total_weight, |units| {
+            units.list_ranges().map(|range| self.get_weight(range.start)).sum()
+        })
+    }
+
+    /// A random part for each index, which a subject's rows share.
+    pub fn draw_partition(&self, part_count: usize, rng: &mut SeededRng) -> Vec<usize> {
+        let mut parts: Vec<usize> = (0..self.len()).map(|_| rng.random_range(0..part_count)).collect();
+        for range in self
+            .units
+            .iter()
+            .filter(|_| !self.family.spec.unit.is_markov)
+            .flat_map(|units| units.list_ranges())
+        {
+            let part = parts[range.start];
+            parts[range].fill(part);
+        }
+        parts
+    }
+
+    /// `units`, with any long sequence cut into blocks that stand for independent ones.
+    fn cut_sequences(&self, units: &Units, row_count: usize) -> Units {
+        let max_len = (row_count / MIN_BLOCK_COUNT).max(MIN_BLOCK_ROWS);
+        units.cut(if self.family.spec.unit.is_markov { max_len } else { usize::MAX })
+    }
+
+    /// Whole subjects, or blocks of sequences, with about `count` rows in all.
+    fn subsample_units(&self, units: &Units, count: usize, rng: &mut SeededRng) -> Self {
+        let units = self.cut_sequences(units, count);
+        let unit_count = (units.len() * count / self.len()).max(MIN_BLOCK_COUNT).min(units.len());
+        let sample_unit = |stratum: usize| {
+            rng.random_range(stratum * units.len() / unit_count..(stratum + 1) * units.len() / unit_count)
+        };
+        let drawn: Vec<usize> = (0..unit_count).map(sample_unit).collect();
+        let indices = || drawn.iter().flat_map(|&unit| units.get_range(unit).map(move |index| (unit, index)));
+        let selected: Vec<(usize, f64)> =
+            indices().map(|(_, index)| (index, self.get_weight(index))).collect();
+        Self {
+            units: Some(Arc::new(Units::from_keys(indices().map(|(unit, _)| unit)))),
+            ..self.select_rows(&selected)
+        }
+    }
+
+    /// The cluster bootstrap of subjects, or the block bootstrap of sequences.
+    fn resample_units(&self, units: &Units, rng: &mut SeededRng) -> Self {
+        let (units, mut weights) = (self.cut_sequences(units, self.len()), vec![0.0; self.len()]);
+        for range in (0..units.len()).map(|_| units.get_range(rng.random_range(0..units.len()))) {
+            range.for_each(|index| weights[index] += self.get_weight(index));
+        }
+        Self { units: Some(Arc::new(units)), ..self.with_weights(weights) }
+    }
+
+    /// [`Self::score_rows`] if the rows belong to subjects, whose other rows then count too.
+    fn score_subjects(&self, parameters: &MixtureParameters, indices: Range<usize>) -> Option<Scores> {
+        let units =
+            self.units.as_ref().filter(|_| !self.family.spec.unit.is_markov && !indices.is_empty())?;
+        let [first, last] = [indices.start, indices.end - 1].map(|index| units.find_unit(index));
+        let whole = || (first..=last).flat_map(|unit| units.get_range(unit).map(move |index| (unit, index)));
+        let (order, densities) = (
+            Vec::from_iter(whole().map(|(_, index)| self.get_row(index))),
+            &MixtureDensities::for_emissions(&self.family, parameters),
+        );
+        let subjects = &Units::from_keys(whole().map(|(unit, _)| unit));
+        let pass = UnitPass {
+            densities,
+            rows: &self.rows,
+            order: Some(&order),
+            units: subjects,
+            weights: None,
+            is_serial: true,
+        };
+        let (values, stride) = (pass.compute_posterior(Decoding::Smoothed, true).values, parameters.k() + 1);
+        let offset = indices.start - units.get_range(first).start;
+        Some(Scores::from_values(
+            parameters.k(),
+            values[offset * stride..][..indices.len() * stride].to_vec(),
+        ))
     }
 
     /// Adds the first rows of each class to a sample, so that no class is lost and a few labels are all kept.
@@ -331,8 +444,13 @@ impl TrainingData {
             .map(|(group, rows)| group.family.estimate_cost(rows, shape));
         // The cost of the covariates is that of all the components together.
         let gating = self.family.gating.as_ref().map_or(Cost::default(), |gating| gating.estimate_cost(k));
+        // Units take the densities twice, and a recursion that is not vectorised over the rows.
+        let (evaluated, recursion) = match (&self.units, self.family.spec.unit.is_markov) {
+            (None, _) => (evaluated, 0.0),
+            (Some(_), is_markov) => (1.5 * evaluated, 2.0 * k + if is_markov { 0.6 * k * k } else { 0.0 }),
+        };
         let base = Cost {
-            per_row: 0.5 + 0.6 * evaluated + gating.per_row,
+            per_row: recursion + 0.5 + 0.6 * evaluated + gating.per_row,
             per_iteration: 1500.0 + gating.per_iteration,
             ..gating
         };

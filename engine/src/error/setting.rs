@@ -39,6 +39,9 @@ declare_settings! {
     Response = "response",
     Covariates = "covariates",
 
+    Degree = "degree",
+    Subject = "subject",
+    Markov = "markov",
     K = "k",
     Family = "family",
     Log = "log",

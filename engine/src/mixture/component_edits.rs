@@ -182,6 +182,11 @@ impl ProductFamily {
             .iter_mut()
             .zip(&to.weights)
             .for_each(|(weight, to)| *weight += fraction * (to - *weight));
+        result.chain = from
+            .chain
+            .as_ref()
+            .zip(to.chain.as_ref())
+            .map(|(from, to)| from.interpolate(to, fraction).into());
         if let Some(gating) = &self.gating {
             let interpolate = |index: usize| {
                 let pairs = gating.get_logit(from, index).into_iter().zip(gating.get_logit(to, index));
@@ -209,6 +214,7 @@ impl ProductFamily {
             weights: mixture.weights().collect(),
             groups,
             log_odds,
+            chain: template.chain.clone().filter(|_| template.k() == mixture.k()),
             noise_ranges: mixture.noise.as_ref().map(|noise| noise.ranges.clone()),
             classes: template.classes.clone().filter(|classes| classes.len() == mixture.k()),
         };

@@ -4,7 +4,8 @@ use super::densities::MixtureDensities;
 use super::model::Model;
 use super::parameters::MixtureParameters;
 use super::product::{ProductFamily, RowError};
-use crate::data::Features;
+use super::score::Scores;
+use crate::data::{Features, Predictors};
 use crate::family::Shape;
 use crate::family::{Block, Rows};
 use crate::numeric::dot_product;
@@ -17,7 +18,7 @@ impl ProductFamily {
         imputed.into_iter().map(|values| values[group.entries.end - 1]).collect()
     }
 
-    /// The same at `positions` of the term `entry`, with the other terms at their means.
+    /// The same at `positions` of the term `entry`, with its powers in step and the other terms at their means.
     pub fn predict_along_term(
         &self,
         parameters: &MixtureParameters,
@@ -25,8 +26,14 @@ impl ProductFamily {
         entry: usize,
         positions: &[f64],
     ) -> Vec<f64> {
-        let create_column =
-            |term: usize| if term == entry { positions.to_vec() } else { vec![f64::NAN; positions.len()] };
+        let powers = self.spec.get_predictors().map(Predictors::list_powers).unwrap_or_default();
+        let create_column = |term: usize| match powers[term] {
+            _ if term == entry => positions.to_vec(),
+            Some((first, power)) if first == entry => {
+                positions.iter().map(|position| position.powi(power)).collect()
+            }
+            _ => vec![f64::NAN; positions.len()],
+        };
         let columns = (0..self.count_entries() - 1).map(|term| create_column(term).into());
         self.predict_responses(parameters, index, &Rows::Dense(columns.collect()))
     }
@@ -109,8 +116,7 @@ impl Model {
         columns[term_count] = vec![f64::NAN; rows.len()].into();
         encoded.0[0] = Rows::Dense(columns.clone());
         let indices: Vec<u32> = (0..rows.len() as u32).collect();
-        let weights =
-            super::score::Scores::new(&MixtureDensities::new(&self.product, &parameters), &encoded, &indices);
+        let weights = Scores::new(&MixtureDensities::new(&self.product, &parameters), &encoded, &indices);
         let means: Vec<Vec<f64>> = (0..parameters.k())
             .map(|index| self.product.predict_responses(&parameters, index, &encoded.0[0]))
             .collect();
@@ -125,6 +131,7 @@ impl Model {
     /// Drawn groups with the terms of predictors and covariates turned back into the table's columns, each once.
     pub(crate) fn decode_terms(&self, mut groups: Vec<Features>) -> Vec<Features> {
         let spec = &self.product.spec;
+        let subjects = spec.unit.subject.as_ref().and_then(|_| groups.pop());
         let covariates = spec.covariates.as_ref().zip(groups.split_off(spec.groups.len()).pop());
         if let Some(predictors) = spec.get_predictors() {
             let columns = groups.remove(0).number_columns().to_vec();
@@ -134,6 +141,7 @@ impl Model {
         for features in covariates.iter().flat_map(|(own, terms)| own.decode_terms(terms.number_columns())) {
             groups.extend(groups.iter().all(|other| other.schema() != features.schema()).then_some(features));
         }
+        groups.splice(0..0, subjects);
         groups
     }
 }

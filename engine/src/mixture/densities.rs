@@ -17,6 +17,9 @@ pub struct MixtureStatistics {
     pub groups: Vec<GroupStatistics>,
     /// For the covariates of the mixing weights.
     pub gating: Option<NewtonSystem>,
+    /// The expected subjects of each component; or for a chain, the expected counts behind each of its probabilities.
+    /// Empty for independent rows.
+    pub unit_counts: Vec<f64>,
 }
 
 impl MixtureStatistics {
@@ -53,6 +56,15 @@ impl<'a> MixtureDensities<'a> {
             gating: family.gating.as_ref(),
             groups: groups.collect(),
         }
+    }
+
+    /// The densities without constant mixing weights, for rows that belong to units.
+    pub fn for_emissions(family: &'a ProductFamily, parameters: &'a MixtureParameters) -> Self {
+        Self { log_weights: vec![0.0; parameters.weights.len()], ..Self::new(family, parameters) }
+    }
+
+    pub fn has_covariates(&self) -> bool {
+        self.gating.is_some()
     }
 
     /// If `statistics` lost digits to cancellation, prepares for a second pass and returns true.
@@ -135,6 +147,14 @@ impl BlockEvaluator<'_> {
         self.kernels[0].restrict_to(components);
     }
 
+    /// Makes the covariates' weights count only in these rows of the next blocks, which are the first of their subjects.
+    pub fn restrict_covariates_to(&mut self, offsets: impl Iterator<Item = usize>) {
+        if let Some(gating) = &mut self.gating {
+            let mask = gating.row_mask.insert(Box::new(BlockBuffer::ZERO));
+            offsets.for_each(|offset| mask[offset] = 1.0);
+        }
+    }
+
     /// The terms of the last block's log-densities that no parameter touches.
     pub fn list_shared_terms(&self) -> impl Iterator<Item = &BlockBuffer> {
         self.kernels.iter().filter_map(|kernel| kernel.get_shared_term())
@@ -160,6 +180,11 @@ impl BlockEvaluator<'_> {
         let groups: Vec<GroupStatistics> = self.kernels.into_iter().map(|kernel| kernel.finish()).collect();
         let mut counts = groups[0].list_counts();
         counts.extend(self.parameters.noise_ranges.as_ref().map(|_| self.noise_count));
-        MixtureStatistics { counts, groups, gating: self.gating.map(GatingKernel::finish) }
+        MixtureStatistics {
+            counts,
+            groups,
+            gating: self.gating.map(GatingKernel::finish),
+            unit_counts: Vec::new(),
+        }
     }
 }

@@ -116,6 +116,7 @@ impl Gating {
             size: self.terms.len() + 1,
             logits: vec![BlockBuffer::ZERO; k],
             probabilities: Posterior::new(k),
+            row_mask: None,
         }
     }
 }
@@ -132,6 +133,8 @@ pub struct GatingKernel<'a> {
     /// The first component's stay zero.
     logits: Vec<BlockBuffer>,
     probabilities: Posterior,
+    /// 1 in the rows that count and 0 in the others, unless all do.
+    pub row_mask: Option<Box<BlockBuffer>>,
 }
 
 impl GatingKernel<'_> {
@@ -152,16 +155,27 @@ impl GatingKernel<'_> {
         self.probabilities.normalize(&BlockBuffer::ONE, padded_len, MIN_LOG_RATIO);
         let (normalizers, constant) = (self.probabilities.log_densities(padded_len), self.log_total_weight);
         for (out, logits) in out.iter_mut().zip(&self.logits) {
-            let rows = out[..padded_len].iter_mut().zip(logits.iter().zip(normalizers.iter()));
-            dispatch!(get_simd_level(), _ => rows.for_each(|(sum, (logit, normalizer))| *sum += logit - normalizer + constant));
+            let mask = self.row_mask.as_deref().unwrap_or(&BlockBuffer::ONE);
+            let rows =
+                out[..padded_len].iter_mut().zip(logits.iter().zip(normalizers.iter())).zip(mask.iter());
+            dispatch!(get_simd_level(), _ => rows.for_each(|((sum, (logit, normalizer)), mask)| *sum += mask * (logit - normalizer + constant)));
         }
     }
 
     /// Adds the last block to the gradient and the curvature of Σ rₖ ln πₖ(z).
     pub fn accumulate_statistics(&mut self, block: &Block, posterior: &Posterior) {
         let (padded_len, zeros) = (block.padded_len(), &BlockBuffer::ZERO);
-        let get_responsibilities =
-            |k: usize| if posterior.is_active[k] { &posterior.buffers[k] } else { zeros };
+        let apply_mask = |mask: &BlockBuffer| {
+            let mut buffers = posterior.buffers.clone();
+            buffers.iter_mut().for_each(|buffer| {
+                buffer.iter_mut().zip(mask.iter()).for_each(|(value, mask)| *value *= mask)
+            });
+            buffers
+        };
+        let masked = self.row_mask.as_deref().map(apply_mask);
+        let get_responsibilities = |k: usize| {
+            if posterior.is_active[k] { &masked.as_ref().unwrap_or(&posterior.buffers)[k] } else { zeros }
+        };
         let get_probabilities =
             |k: usize| if self.probabilities.is_active[k] { &self.probabilities.buffers[k] } else { zeros };
         let (mut row_weights, mut products) = (BlockBuffer::ZERO, BlockBuffer::ZERO);

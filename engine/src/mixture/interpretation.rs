@@ -47,6 +47,7 @@ impl Model {
             || self.product.groups[0].entries.len() != 1
             || self.columns().len() != 1
             || self.product.gating.is_some()
+            || !self.product.spec.unit.is_row()
         {
             return Vec::new();
         }

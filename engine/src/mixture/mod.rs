@@ -1,6 +1,7 @@
 //! A mixture as a product of column groups, with mixing weights and noise: its parameters, its densities, and
 //! the `Model` that applies it to a table.
 
+mod chain;
 mod clusters;
 mod component_edits;
 mod conditional;
@@ -11,12 +12,16 @@ mod model;
 mod naming;
 mod parameters;
 mod product;
+mod recursions;
 mod row_set;
 mod sample;
 mod score;
+mod score_cache;
 mod spec;
 mod summary;
+mod unit_pass;
 
+pub use chain::Chain;
 pub use densities::{MixtureDensities, MixtureStatistics};
 pub use interpretation::CutOff;
 pub use model::Model;
@@ -26,3 +31,4 @@ pub use row_set::RowSet;
 pub use score::{Scores, select_features};
 pub use spec::{GroupSpec, ModelSpec};
 pub use summary::{Component, Mixture, Noise};
+pub use unit_pass::{Decoding, UnitPass, UnitPosterior};

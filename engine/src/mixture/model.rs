@@ -3,8 +3,10 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use super::chain::Chain;
 use super::parameters::MixtureParameters;
 use super::product::{Group, ProductFamily};
+use super::score_cache::ScoreCache;
 use super::spec::ModelSpec;
 use super::summary::{Component, Mixture};
 use crate::data::{ReadingRecord, Schema};
@@ -33,12 +35,14 @@ pub struct Model {
     pub(crate) reading: Option<Arc<ReadingRecord>>,
     /// The rows of the variational fit that this is the result of, from which its faded components follow.
     pub(crate) variational_rows: Option<f64>,
+    pub(super) score_cache: ScoreCache,
     /// The components of each cluster, if any were merged.
     pub(super) clusters: Option<Vec<Vec<usize>>>,
 }
 
 impl Model {
-    pub(crate) fn new(product: Arc<ProductFamily>, shape: Shape, parameters: MixtureParameters) -> Self {
+    pub(crate) fn new(product: Arc<ProductFamily>, shape: Shape, mut parameters: MixtureParameters) -> Self {
+        product.complete_chain(&mut parameters);
         let (family, mixture) = (product.spec.groups[0].family, product.summarize(&parameters));
         Self {
             family,
@@ -50,6 +54,7 @@ impl Model {
             group_names: Vec::new(),
             reading: None,
             variational_rows: None,
+            score_cache: ScoreCache::default(),
             clusters: None,
         }
     }
@@ -62,6 +67,16 @@ impl Model {
     /// The components.
     pub fn components(&self) -> &[Component] {
         &self.mixture.components
+    }
+
+    /// The chain of a hidden Markov model, whose states are the components.
+    pub fn chain(&self) -> Option<Arc<Chain>> {
+        self.get_parameters().chain.clone()
+    }
+
+    /// The column whose equal values make rows one subject, if the model has one.
+    pub fn subject(&self) -> Option<&str> {
+        self.product.spec.unit.subject.as_ref().map(|subject| subject.column.as_str())
     }
 
     /// The known class that a component stands for, if it was fitted with labels.

@@ -86,9 +86,10 @@ impl Model {
     #[doc(hidden)]
     pub fn format_kind(&self) -> String {
         format!(
-            "{} {}mixture",
+            "{} {}{}",
             self.product.spec.format_families(),
-            if self.response().is_some() { "regression " } else { "" }
+            if self.response().is_some() { "regression " } else { "" },
+            if self.product.spec.unit.is_markov { "hidden Markov model" } else { "mixture" }
         )
     }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::chain::Chain;
 use crate::data::UNKNOWN;
 use crate::family::GroupParameters;
 
@@ -22,11 +23,13 @@ pub struct MixtureParameters {
     pub log_odds: Vec<Vec<f64>>,
     /// The known class of each component, or `UNKNOWN`. Without it, the first components are the classes in order.
     pub classes: Option<Arc<[u32]>>,
+    /// In a hidden Markov model, whose weights are then only the fractions of the rows. A new set of components has none.
+    pub chain: Option<Arc<Chain>>,
 }
 
 impl MixtureParameters {
     pub fn new(weights: Vec<f64>, groups: Vec<GroupParameters>) -> Self {
-        Self { weights, groups, noise_ranges: None, log_odds: Vec::new(), classes: None }
+        Self { weights, groups, noise_ranges: None, log_odds: Vec::new(), classes: None, chain: None }
     }
 
     /// The number of components, not counting the noise.
@@ -51,6 +54,7 @@ impl MixtureParameters {
             noise_ranges: self.noise_ranges.clone(),
             log_odds: self.log_odds.clone(),
             classes: self.classes.clone(),
+            chain: self.chain.clone(),
         }
     }
 
@@ -67,6 +71,11 @@ impl MixtureParameters {
         Self {
             weights: weights.collect(),
             log_odds: self.select_log_odds(indices),
+            chain: self
+                .chain
+                .as_ref()
+                .filter(|_| !indices.is_empty())
+                .map(|chain| Arc::new(chain.select_states(indices))),
             classes: self
                 .classes
                 .as_ref()
@@ -91,7 +100,7 @@ impl MixtureParameters {
             group.concatenate(others.iter().map(|other| &other.groups[index]))
         };
         let mut joined = self.with_groups(self.groups.iter().enumerate().map(join).collect());
-        joined.classes = None;
+        (joined.classes, joined.chain) = (None, None);
         joined
             .weights
             .splice(self.k()..self.k(), others.iter().flat_map(|other| &other.weights[..other.k()]).copied());
@@ -111,13 +120,22 @@ impl MixtureParameters {
         let (k, added_count) = (self.k(), replacement.k());
         let order: Vec<usize> =
             (0..k).map(|own| if own == index { k } else { own }).chain(k + 1..k + added_count).collect();
-        self.concatenate(&[replacement]).select_components(&order)
+        let chain = self.chain.clone().filter(|_| added_count == 1);
+        Self { chain, ..self.concatenate(&[replacement]).select_components(&order) }
     }
 
     /// The mixture without one component, whose weight the others share in proportion.
     pub fn remove_component(&self, index: usize) -> Self {
         self.select_components(&(0..self.k()).filter(|&own| own != index).collect::<Vec<_>>())
             .normalize_weights(1.0)
+    }
+
+    /// For sequences that are cut at arbitrary rows, whose first states are like any others.
+    pub fn with_stationary_start(&self) -> Self {
+        Self {
+            chain: self.chain.as_ref().map(|chain| Arc::new(chain.with_initial(&self.weights))),
+            ..self.clone()
+        }
     }
 
     /// Rescales the weights so that they add up to `total`. Weights that are all zero become equal.

@@ -5,6 +5,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::chain::Chain;
 use super::gating::Gating;
 use super::parameters::MixtureParameters;
 use super::row_set::RowSet;
@@ -141,6 +142,7 @@ impl ProductFamily {
         let covariates = features
             .iter()
             .skip(self.groups.len())
+            .take(self.gating.iter().len())
             .map(|terms| Ok(Rows::from_columns(terms.number_columns())));
         encoded.chain(covariates).collect::<Result<_, _>>().map(RowSet)
     }
@@ -241,6 +243,16 @@ impl ProductFamily {
             !is_far && self.measure_separation((parameters, a), (parameters, b)) < max_separation
         };
         (0..parameters.k()).flat_map(|b| (0..b).map(move |a| [a, b])).filter(is_close).collect()
+    }
+
+    /// Gives the parameters of a hidden Markov model a chain if they have none, and takes it from those of any other.
+    pub fn complete_chain(&self, parameters: &mut MixtureParameters) {
+        let chain = parameters.chain.take();
+        parameters.chain = self
+            .spec
+            .unit
+            .is_markov
+            .then(|| chain.unwrap_or_else(|| Arc::new(Chain::from_weights(&parameters.weights))));
     }
 
     /// Whether the parameters describe a mixture.

@@ -9,7 +9,8 @@ use super::densities::MixtureDensities;
 use super::model::Model;
 use super::product::RowError;
 use super::row_set::RowSet;
-use crate::data::{CategoryColumn, Documents, Features, NumberColumn};
+use super::unit_pass::{Decoding, UnitPass};
+use crate::data::{CategoryColumn, Documents, Features, NumberColumn, Units};
 use crate::family::{Block, Scale, SupportError, select, select_sparse};
 use crate::note::Note;
 use crate::numeric::{BLOCK_ROWS, BlockBuffer, MIN_LOG_RATIO, Posterior};
@@ -96,6 +97,22 @@ impl Scores {
         }
     }
 
+    /// From `width` responsibilities and a log-density for each row.
+    pub(crate) fn from_values(width: usize, values: Vec<f64>) -> Self {
+        Self { width, values, notes: Vec::new() }
+    }
+
+    /// Moves each row to the position that `order` gives it.
+    fn restore_order(mut self, order: &[u32]) -> Self {
+        if !order.is_sorted() {
+            let (grouped, stride) = (self.values.clone(), self.width + 1);
+            for (values, &row) in grouped.chunks_exact(stride).zip(order) {
+                self.values[row as usize * stride..][..stride].copy_from_slice(values);
+            }
+        }
+        self
+    }
+
     /// The number of rows.
     pub fn rows(&self) -> usize {
         self.values.len() / (self.width + 1)
@@ -161,23 +178,45 @@ impl Model {
         features: &[Features],
         rows: impl IntoIterator<Item = usize>,
     ) -> Result<Scores, RowError> {
+        if !self.product.spec.unit.is_row() {
+            // A row's scores depend on its whole unit, so all the rows are scored once and kept.
+            let (parameters, compute) =
+                (self.get_parameters(), || Ok(self.decode_rows(features, Decoding::Smoothed)?.values));
+            let (all, stride) = (
+                self.score_cache.get_or_compute::<RowError>(features, &parameters, compute)?,
+                parameters.k() + 1,
+            );
+            return Ok(Scores::from_values(
+                parameters.k(),
+                rows.into_iter().flat_map(|row| &all[row * stride..][..stride]).copied().collect(),
+            ));
+        }
         let rows: Vec<u32> = rows.into_iter().map(|row| row as u32).collect();
         self.adapt_to_intervals(features)?.as_ref().unwrap_or(self).score_rows(features, &rows)
+    }
+
+    /// The scores of all the rows under `decoding`. It uses one thread, since a caller may hold a lock that the pool waits for.
+    #[doc(hidden)]
+    pub fn decode_rows(&self, features: &[Features], decoding: Decoding) -> Result<Scores, RowError> {
+        let adapted = self.adapt_to_intervals(features)?;
+        let Self { product, .. } = adapted.as_ref().unwrap_or(self);
+        let (rows, parameters) =
+            (product.encode_rows(features)?, adapted.as_ref().unwrap_or(self).get_parameters());
+        let mut order = Vec::from_iter(0..rows.len() as u32);
+        let units = Units::group_rows(&mut order, product.spec.get_subjects(features));
+        let order = Some(&order[..]).filter(|order| !order.is_sorted());
+        let densities = &MixtureDensities::for_emissions(product, &parameters);
+        let pass = UnitPass { densities, rows: &rows, order, units: &units, weights: None, is_serial: true };
+        Ok(Scores::from_values(parameters.k(), pass.compute_posterior(decoding, true).values)
+            .restore_order(order.unwrap_or_default()))
     }
 
     fn score_rows(&self, features: &[Features], rows: &[u32]) -> Result<Scores, RowError> {
         let encoded = self.encode_listed_rows(features, rows)?;
         let mut order: Vec<u32> = (0..rows.len() as u32).collect();
         encoded.group_by_pattern(&mut order);
-        let mut scores =
-            Scores::new(&MixtureDensities::new(&self.product, &self.get_parameters()), &encoded, &order);
-        if !order.is_sorted() {
-            let (grouped, stride) = (scores.values.clone(), scores.width + 1);
-            for (values, &row) in grouped.chunks_exact(stride).zip(&order) {
-                scores.values[row as usize * stride..][..stride].copy_from_slice(values);
-            }
-        }
-        Ok(scores)
+        Ok(Scores::new(&MixtureDensities::new(&self.product, &self.get_parameters()), &encoded, &order)
+            .restore_order(&order))
     }
 
     /// [`Scores::map_chunks`] for calls of [`Self::score`], which copies the cells of its rows.

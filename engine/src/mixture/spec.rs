@@ -1,6 +1,8 @@
 //! The structure of a model: which family describes which columns.
 
-use crate::data::{Features, Predictors, Schema, join_point_masses, split_point_masses};
+use crate::data::{
+    Features, NumberColumn, Predictors, SamplingUnit, Schema, join_point_masses, split_point_masses,
+};
 use crate::family::{FamilyKind, GroupLayout};
 
 /// One group of columns. Groups are independent given the component.
@@ -38,6 +40,8 @@ pub struct ModelSpec {
     pub groups: Vec<GroupSpec>,
     /// What the mixing weights depend on. Their terms follow the groups in a list of features or of rows.
     pub covariates: Option<Predictors>,
+    /// With a subject, its numbers are the last of a list of features.
+    pub unit: SamplingUnit,
 }
 
 impl ModelSpec {
@@ -86,6 +90,10 @@ impl ModelSpec {
     /// The columns whose logarithms are described beside others' values, or by a Student-t.
     pub fn list_log_columns(&self) -> Vec<String> {
         self.groups.iter().flat_map(GroupSpec::list_log_columns).collect()
+    }
+
+    pub fn get_subjects<'a>(&self, features: &'a [Features]) -> Option<&'a NumberColumn> {
+        self.unit.subject.as_ref().and(features.last()?.number_columns().first())
     }
 
     pub fn is_truncated(&self) -> bool {

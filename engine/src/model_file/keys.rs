@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::data::{Observation, Predictors, ReadingRecord, Schema};
+use crate::data::{Observation, Predictors, ReadingRecord, Schema, Subject};
 use crate::family::{DEGREES_OF_FREEDOM, FamilyKind, GroupLayout, Keys, check_range};
 use crate::mixture::GroupSpec;
 
@@ -25,6 +25,13 @@ pub struct ModelKeys {
     /// With these, each component has `log_odds`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub covariates: Option<Predictors>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub subject: Option<Subject>,
+    /// With `transitions`, in a hidden Markov model.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub initial: Option<Vec<f64>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub transitions: Option<Vec<Vec<f64>>>,
     /// Each has `weight`, any `label`, and the keys of its family, or `groups` with those of each.
     pub components: Vec<Keys>,
     /// The component numbers, from 1, of each cluster.

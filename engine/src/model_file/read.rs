@@ -10,11 +10,11 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::keys::{LATEST_FORMAT, ModelKeys, check_distinct};
-use crate::data::{Predictors, Schema};
+use crate::data::{Predictors, SamplingUnit, Schema};
 use crate::em::Algorithm;
 use crate::error::{Error, InputError, Result};
 use crate::family::{GroupParameters, Keys, Shape, check_range, read_key, read_numbers};
-use crate::mixture::{MAX_COMPONENTS, MixtureParameters, Model, ModelSpec, ProductFamily};
+use crate::mixture::{Chain, MAX_COMPONENTS, MixtureParameters, Model, ModelSpec, ProductFamily};
 
 /// A larger file is refused unread.
 const MAX_FILE_BYTES: u64 = 2 << 30;
@@ -85,6 +85,10 @@ fn parse(text: &str) -> Checked<Model> {
     let spec = ModelSpec {
         groups: groups.iter().map(|group| group.to_spec()).collect::<Checked<_>>()?,
         covariates: keys.covariates.clone(),
+        unit: SamplingUnit {
+            subject: keys.subject.clone(),
+            is_markov: keys.initial.is_some() || keys.transitions.is_some(),
+        },
     };
     spec.covariates.iter().try_for_each(Predictors::validate)?;
     require(
@@ -141,6 +145,7 @@ fn parse(text: &str) -> Checked<Model> {
             keys.components.iter().enumerate().map(read_logit).collect::<Checked<_>>()?,
         );
     }
+    read_unit(&keys, &mut parameters)?;
     let (labels, classes) = read_labels(&keys.components);
     let mut model = Model::new(product, shape, MixtureParameters { classes, ..parameters });
     model.labels = labels;
@@ -204,6 +209,36 @@ fn read_component(keys: &Keys, product: &ProductFamily, shape: Shape) -> Checked
             .collect::<Checked<_>>()?
     };
     Ok(MixtureParameters::new(vec![weight], groups))
+}
+
+fn read_unit(keys: &ModelKeys, parameters: &mut MixtureParameters) -> Checked<()> {
+    let (k, is_markov) = (parameters.k(), keys.initial.is_some() || keys.transitions.is_some());
+    require(
+        keys.subject.iter().all(|subject| subject.mean_rows >= 1.0),
+        "its subject needs mean_rows of at least 1",
+    )?;
+    require(
+        keys.noise_weight.is_none() || (keys.subject.is_none() && !is_markov),
+        "it cannot have noise beside a subject or transitions",
+    )?;
+    if is_markov {
+        require(keys.covariates.is_none(), "it cannot have both transitions and covariates")?;
+        let rows: Vec<&Vec<f64>> = keys.initial.iter().chain(keys.transitions.iter().flatten()).collect();
+        let is_distribution = |row: &&Vec<f64>| {
+            row.len() == k
+                && row.iter().all(|&value| value >= 0.0)
+                && (row.iter().sum::<f64>() - 1.0).abs() <= WEIGHT_TOLERANCE
+        };
+        require(
+            keys.initial.is_some() && rows.len() == k + 1 && rows.iter().all(is_distribution),
+            format!(
+                "its initial and each of the {k} rows of its transitions need {k} probabilities that add up to 1"
+            ),
+        )?;
+        parameters.chain =
+            Some(Arc::new(Chain::from_counts(rows.into_iter().flatten().copied().collect(), k)));
+    }
+    Ok(())
 }
 
 fn read_noise(keys: &ModelKeys, product: &ProductFamily, parameters: &mut MixtureParameters) -> Checked<()> {

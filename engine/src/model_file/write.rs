@@ -6,6 +6,7 @@ use super::formatter::format_json;
 use super::keys::{GroupKeys, MIXED_FAMILY, ModelKeys};
 use crate::analysis::{ColumnDescription, Fit};
 use crate::cluster::Verdict;
+use crate::data::Predictors;
 use crate::family::{FamilyKind, Keys};
 use crate::mixture::{CutOff, MixtureParameters, Model};
 use crate::search::{Interval, KTest, Uncertainty};
@@ -46,7 +47,9 @@ impl Model {
             && self.response().is_none()
             && FORMAT_1_FAMILIES.contains(&specs[0].family)
             && specs[0].layout.observation == Default::default();
-        let is_format_3 = !self.product.spec.list_log_columns().is_empty()
+        let is_format_3 = !self.product.spec.unit.is_row()
+            || self.product.spec.get_predictors().is_some_and(Predictors::has_polynomials)
+            || !self.product.spec.list_log_columns().is_empty()
             || (covariates.is_some() && self.product.spec.is_truncated())
             || specs
                 .iter()
@@ -64,6 +67,12 @@ impl Model {
             group,
             groups,
             covariates,
+            subject: self.product.spec.unit.subject.clone(),
+            initial: parameters.chain.as_ref().map(|chain| chain.initial().to_vec()),
+            transitions: parameters
+                .chain
+                .as_ref()
+                .map(|chain| (0..parameters.k()).map(|from| chain.transitions(from).to_vec()).collect()),
             components,
             clusters: self.clusters().map(|clusters| clusters
                 .iter()

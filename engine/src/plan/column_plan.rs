@@ -18,6 +18,8 @@ pub enum Role {
     Predictor,
     /// The mixing weights depend on it.
     Covariate,
+    /// Its equal values make rows one subject.
+    Subject,
     /// The weights of the rows.
     Weights,
     /// Known classes, which the fit uses.

@@ -17,6 +17,7 @@ pub struct Conditioning<'a> {
     start: Option<&'a ModelSpec>,
     pub response: Option<String>,
     predictors: Vec<String>,
+    degree: usize,
     pub covariates: Vec<String>,
     /// About the default choice of predictors.
     notes: Vec<Note>,
@@ -44,6 +45,7 @@ impl<'a> Conditioning<'a> {
                 .transpose()?
                 .map(|column| column.name),
             predictors: Vec::new(),
+            degree: settings.degree.unwrap_or(1),
             covariates: find_names(&settings.covariates)?,
             notes: Vec::new(),
         };
@@ -152,14 +154,15 @@ impl<'a> Conditioning<'a> {
             .into());
         }
         dataset.notes.extend(self.notes);
-        let mut select = |names: &[String], known: Option<&Predictors>| {
+        let mut select = |names: &[String], degree: usize, known: Option<&Predictors>| {
             let detect = || detect_reading(self.table, None, |name| names.iter().any(|other| other == name));
             (!names.is_empty())
-                .then(|| self.table.select_predictors(names, known, detect(), dataset))
+                .then(|| self.table.select_predictors((names, degree), known, detect(), dataset))
                 .transpose()
         };
-        let predictors = select(&self.predictors, self.start.and_then(ModelSpec::get_predictors))?;
-        let covariates = select(&self.covariates, self.start.and_then(|start| start.covariates.as_ref()))?;
+        let predictors =
+            select(&self.predictors, self.degree, self.start.and_then(ModelSpec::get_predictors))?;
+        let covariates = select(&self.covariates, 1, self.start.and_then(|start| start.covariates.as_ref()))?;
         let sources =
             predictors.iter().chain(&covariates).flat_map(|(source, terms)| source.name_sources(terms));
         dataset.omit_incomplete_rows(
@@ -174,7 +177,7 @@ impl<'a> Conditioning<'a> {
         }
         if let Some((mut covariates, terms)) = covariates {
             dataset.measure_predictors(&mut covariates, &terms, Setting::Covariates)?;
-            dataset.push_covariates(terms);
+            dataset.push_context(terms);
             spec.covariates = Some(covariates);
         }
         Ok(())

@@ -9,6 +9,7 @@ use super::column_plan::{Plan, Role};
 use super::conditioning::Conditioning;
 use super::selection::{ColumnRequest, GIVEN, select_features};
 use super::thresholds::FREQUENCY_SAMPLE_ROWS;
+use super::units::{attach_unit, find_subject_column};
 use super::weights::rescale_weights;
 use crate::data::{
     ColumnLimits, Dataset, Features, Kind, NumberColumn, Observation, Selection, Table, UNKNOWN,
@@ -28,8 +29,12 @@ pub fn select_dataset(table: &Table, settings: &Settings) -> Result<(Dataset, Mo
     plan.artefacts_ignored_reason = find_reason_to_ignore(table, settings);
     let excluded =
         if settings.exclude.is_empty() { Vec::new() } else { table.named_columns(&settings.exclude)? };
-    let excluded: Vec<String> = excluded.into_iter().map(|column| column.name).collect();
+    let mut excluded: Vec<String> = excluded.into_iter().map(|column| column.name).collect();
     excluded.iter().for_each(|name| plan.set_role(name, Role::Unused, "excluded"));
+    if let Some(name) = find_subject_column(table, settings)? {
+        plan.set_role(&name, Role::Subject, GIVEN);
+        excluded.push(name);
+    }
     let conditioning = Conditioning::new(table, settings, &excluded, &mut plan)?;
     let is_as_bundled = settings.selection.columns.is_none()
         && conditioning.response.is_none()
@@ -78,8 +83,13 @@ pub fn select_dataset(table: &Table, settings: &Settings) -> Result<(Dataset, Mo
     }
     spec.add_indicators(&mut dataset.groups);
     // A regression counts the rows with no response among those that lack a predictor.
-    dataset.notes.extend(table.unobserved_rows(&dataset.groups)?.filter(|_| conditioning.response.is_none()));
+    // An empty row of a sequence is not left out.
+    let is_markov = settings.markov || spec.unit.is_markov;
+    dataset.notes.extend(
+        table.unobserved_rows(&dataset.groups)?.filter(|_| conditioning.response.is_none() && !is_markov),
+    );
     conditioning.attach(&mut dataset, &mut spec, &mut plan)?;
+    attach_unit(table, settings, &mut dataset, &mut spec)?;
     rescale_weights(&mut dataset, settings.weight_type)?;
     for (setting, is_given, family) in [
         (Setting::Df, settings.df.is_some(), FamilyKind::StudentT),
@@ -185,8 +195,10 @@ impl GroupBuilder<'_> {
                 || spec.layout.trials.is_some()
         });
         let (specs, groups) = groups.into_iter().unzip();
-        let (mut dataset, mut spec) =
-            (Dataset { groups, ..dataset }, ModelSpec { groups: specs, covariates: None });
+        let (mut dataset, mut spec) = (
+            Dataset { groups, ..dataset },
+            ModelSpec { groups: specs, covariates: None, unit: Default::default() },
+        );
         if models_artefacts {
             add_point_masses(&mut dataset, &mut spec, self.settings, plan);
         }

@@ -10,14 +10,17 @@ mod names;
 mod point_masses;
 mod rating_codes;
 mod redundancy;
+mod repeats;
 mod roles;
 mod selection;
 mod thresholds;
 mod unfitted;
+mod units;
 mod value_counts;
 mod weights;
 
 pub use column_plan::{Artefact, ArtefactKind, ColumnPlan, Plan, Role};
 pub use groups::select_dataset;
 pub(crate) use rating_codes::detect_reading;
+pub use repeats::find_repeated_identifier;
 pub use unfitted::UnfittedColumn;

@@ -131,7 +131,7 @@ pub fn run_bootstrap(
     let cut_offs = list_cut_offs(fitted.clone());
     let replicates = run_replicates("bootstrap", replicate_count, watch, |number| {
         let resample = data.resample_rows(&mut create_stream(seed, 3 << 32 | number));
-        let mut refit = Run::new(&solver.with_data(resample), fitted, watch)?;
+        let mut refit = Run::new(&solver.with_data(resample), &fitted.with_stationary_start(), watch)?;
         refit.finish(watch)?;
         let order = match_components(run, refit.get_parameters());
         let reported = family.convert_truncated_weights(refit.get_parameters(), -1);

@@ -45,7 +45,8 @@ impl Criterion {
     /// about its number of parameters, and that part does not grow with the rows.
     pub(crate) fn forecast(self, run: &Run, rows: f64) -> f64 {
         let growth = rows / run.solver().data.total_weight;
-        run.parameters() as f64 * (self.get_penalty(rows) + 2.0 * (growth - 1.0))
+        run.parameters() as f64
+            * (self.get_penalty(growth * run.solver().data.count_observations()) + 2.0 * (growth - 1.0))
             - 2.0 * growth * run.log_likelihood()
     }
 }

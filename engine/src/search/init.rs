@@ -114,11 +114,9 @@ impl Initializer {
             Init::Concentric if data.family.any(|properties| properties.has_dispersion) => {
                 self.create_concentric(k, rng)
             }
-            Init::Partition | Init::Annealed | Init::Concentric => self.estimate_partition(
-                k,
-                &(0..data.len()).map(|_| rng.random_range(0..k)).collect::<Vec<_>>(),
-                watch,
-            )?,
+            Init::Partition | Init::Annealed | Init::Concentric => {
+                self.estimate_partition(k, &data.draw_partition(k, rng), watch)?
+            }
             init => match (init != Init::Random).then(|| self.subsample.get_points(metric)).flatten() {
                 None => self.create_at_rows(&self.sample_distinct_rows(k, rng), 1.0),
                 Some(points) if init == Init::Quantiles => self.estimate_partition(

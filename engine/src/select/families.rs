@@ -6,7 +6,7 @@ use crate::data::Dataset;
 use crate::em::{EmOptions, EmSolver, Run, TrainingData};
 use crate::family::{Scale, Shape, select};
 use crate::mixture::{MixtureParameters, ModelSpec, ProductFamily, select_features};
-use crate::numeric::{map_parallel, sample_evenly};
+use crate::numeric::{create_stream, map_parallel, sample_evenly};
 use crate::search::SearchConfig;
 
 /// Another way to describe the fitted columns.
@@ -72,6 +72,15 @@ impl<'a> Families<'a> {
         let dataset = self.dataset;
         if self.family_solvers[0].solver.data.len() <= row_count {
             return self.family_solvers.clone();
+        }
+        if !self.family_solvers[0].family.spec.unit.is_row() {
+            // The draws depend only on the units, so every family gets the same rows.
+            let subsample = |family_solver: &FamilySolver| {
+                let data =
+                    family_solver.solver.data.subsample(row_count, &mut create_stream(0, row_count as u64));
+                FamilySolver { solver: family_solver.solver.with_data(data), ..family_solver.clone() }
+            };
+            return self.family_solvers.iter().map(subsample).collect();
         }
         let fitted: Vec<u32> =
             (0..dataset.rows() as u32).filter(|&row| dataset.is_fitted(row as usize)).collect();

@@ -53,7 +53,11 @@ pub fn select_by_projection(
 
     let prepare = |family: FamilyKind| {
         let layout = GroupLayout::new(scores.groups[0].schema());
-        let spec = ModelSpec { groups: vec![GroupSpec { family, layout }], covariates: None };
+        let spec = ModelSpec {
+            groups: vec![GroupSpec { family, layout }],
+            covariates: None,
+            unit: Default::default(),
+        };
         let data = TrainingData::new(&scores, ProductFamily::new(spec).ok()?).ok()?;
         let options = EmOptions { shape: Shape::FULL, priors: None, ..solver.options.clone() };
         let family_solver = FamilySolver::new(EmSolver { options, ..solver.with_data(data) });

@@ -164,8 +164,8 @@ impl<'a> CandidateTable<'a> {
                 let added_count = solver.count_parameters(key.k) as f64 - leader.candidate.parameters as f64;
                 let added_score_offset = compute_score_offset(key.family, &self.family_solvers[key.family])
                     - leader.candidate.score_offset;
-                let added_penalty =
-                    added_count * criterion.get_penalty(solver.data.total_weight) + added_score_offset;
+                let added_penalty = added_count * criterion.get_penalty(solver.data.count_observations())
+                    + added_score_offset;
                 leader.run.objective() + (added_penalty - config.contender_margin) / 2.0
             },
         )

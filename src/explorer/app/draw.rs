@@ -130,6 +130,7 @@ fn list_drill_down_hints(views: &ViewManager) -> Vec<KeyHint> {
     let (controller, enter) = (&views.controller, Action::View(ViewAction::Activate));
     let (is_selected, is_in_rows) =
         (controller.display.selected_component.is_some(), views.active == ViewId::Rows);
+    let shows_series = views.active == ViewId::Fit && controller.get_series_window().is_some();
     let is_in_columns = views.active == ViewId::Columns;
     let has_groups = views.shows_groups() && controller.config.model.component_count > 1;
     // A run that is still being stepped needs the room for the playback hints.
@@ -139,6 +140,8 @@ fn list_drill_down_hints(views: &ViewManager) -> Vec<KeyHint> {
         (has_groups && is_selected && !is_in_rows, enter, "rows"),
         (has_groups && is_selected, Action::EnterGroup, "fit inside"),
         (is_selected && is_in_rows, Action::View(ViewAction::CycleComponent(1)), "next"),
+        (shows_series, Action::View(ViewAction::Widen(-1)), "zoom in"),
+        (shows_series, Action::View(ViewAction::Move { right: -1, up: 0 }), "pan"),
         (controller.dataset.request.options.has_filters(), Action::RemoveFilter, "back"),
     ];
     hints.into_iter().filter(|hint| hint.0).map(|(_, action, label)| build_key_hint(action, label)).collect()

@@ -68,7 +68,16 @@ pub fn explain_view(view: ViewId, controller: &RunController) -> String {
 
 fn explain_fit_plot(controller: &RunController) -> &'static str {
     let (plot_data, display) = (&controller.dataset.plot_data, &controller.display);
-    if display.axes.is_none() || plot_data.subject != Subject::Measurements {
+    if controller.get_series_window().is_some() {
+        "The rows run along time, coloured by their hidden state, and the strip shows each state's probability. The \
+         matrix has the probabilities of the next row's state, and how many rows a state lasts. ( ) zoom, ← → pan, \
+         and v leaves out the order."
+    } else if controller.dataset.template.subject().is_some()
+        && controller.dataset.template.response().is_some()
+    {
+        "Each thin line is a subject, all of whose rows share one component. Each numbered curve is a component: one \
+         hidden group. A line has the colour of its likeliest component."
+    } else if display.axes.is_none() || plot_data.subject != Subject::Measurements {
         "Each colour is a component: one hidden group, drawn with what is typical of its rows. Its weight is \
          its fraction of the rows."
     } else if !display.is_histogram() {

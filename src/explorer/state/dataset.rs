@@ -167,7 +167,12 @@ impl LoadedDataset {
         let list_covariates = |family: &ProductFamily| -> Vec<String> {
             family.gating.iter().flat_map(|gating| &gating.terms).map(|term| term.name.clone()).collect()
         };
+        let describe_unit = |family: &ProductFamily| {
+            let unit = &family.spec.unit;
+            (unit.subject.as_ref().map(|subject| subject.column.clone()), unit.is_markov)
+        };
         groups.len() == other_groups.len()
+            && describe_unit(self.family()) == describe_unit(family)
             && list_covariates(self.family()) == list_covariates(family)
             && groups[0].layout.get_response() == other_groups[0].layout.get_response()
             && groups.iter().zip(other_groups).all(|(left, right)| {
@@ -233,7 +238,13 @@ impl LoadedDataset {
         let spec = &start.product.spec;
         let columns = list_selected_columns(start);
         let covariates = spec.covariates.as_ref().map(|own| self.format_column_list(&own.list_names()));
-        let options = options.with_optional("response", start.response());
+        let powers = spec.get_predictors().map(Predictors::list_powers).unwrap_or_default();
+        let degree = powers.into_iter().flatten().map(|(_, power)| power).max().filter(|&degree| degree > 1);
+        let options = options
+            .with_optional("response", start.response())
+            .with_optional("degree", degree)
+            .with_optional("subject", self.template.subject())
+            .with_flag("markov", self.family().spec.unit.is_markov);
         let options =
             covariates.into_iter().fold(options, |options, names| options.with("covariates", names));
         options.with(if self.is_text() { "text" } else { "columns" }, self.format_column_list(&columns))

@@ -36,7 +36,9 @@ const BUNDLED_LESSONS: &[(&str, &str)] = include_lessons!(
     "regression",
     "variational",
     "outlier",
-    "censoring"
+    "censoring",
+    "subjects",
+    "markov"
 );
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

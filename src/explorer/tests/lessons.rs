@@ -296,3 +296,19 @@ fn photograph() {
         assert!(direction.of(&channel) > direction.of(&[0.0; 3]));
     }
 }
+
+#[test]
+fn markov() {
+    let mut lesson = Driver::open_lesson("markov");
+    let (plain_bic, plain_agreement) = (lesson.read_number_after("BIC "), lesson.read_agreement());
+    lesson.next_step().next_step().next_step().assert_shows("converged");
+    assert!(lesson.read_number_after("  BIC ") < plain_bic - 50.0);
+    assert!(lesson.read_agreement() > 0.8 && plain_agreement < 0.6);
+}
+
+#[test]
+fn subjects() {
+    let mut lesson = Driver::open_lesson("subjects");
+    assert!(lesson.read_agreement() < 0.7);
+    assert!(lesson.next_step().next_step().read_agreement() > 0.999);
+}

@@ -7,7 +7,7 @@ const EXERCISE: &str = "@textbook --means=-30,30 --sds 20,20";
 impl Driver {
     /// The last numbers of the worksheet's line that starts with `definition`: one for each of two components.
     #[track_caller]
-    fn read_cells(&mut self, definition: &str) -> Vec<String> {
+    pub(super) fn read_cells(&mut self, definition: &str) -> Vec<String> {
         let words = self.read_words_after(&format!("\n {definition}"));
         words[words.len() - 2..].to_vec()
     }

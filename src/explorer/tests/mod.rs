@@ -17,4 +17,5 @@ mod screens;
 mod selection;
 mod twins;
 mod undo;
+mod units;
 mod views;

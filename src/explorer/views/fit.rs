@@ -8,11 +8,12 @@ use crate::explorer::jobs::BackgroundWork;
 use crate::explorer::state::controller::RunController;
 use crate::explorer::state::parameters::project_mean;
 use crate::explorer::state::tasks::groups::{GroupSummary, GroupSummaryCache};
+use crate::explorer::state::tasks::series::SeriesCache;
 use crate::explorer::terminal::Mouse;
 use crate::explorer::widgets::layout::{split_side_panel, take_bottom, take_top};
 use crate::explorer::widgets::surface::Surface;
 use crate::explorer::widgets::{
-    clusters, components, description, groups, history, narration, topics, verdict,
+    chain, clusters, components, description, groups, history, narration, topics, verdict,
 };
 use crate::figure::{Point, Subject, Viewport};
 use crate::mixture::Model;
@@ -30,6 +31,7 @@ pub struct FitView {
     viewport: Option<Viewport>,
     /// Computed only for a searched fit, or while a column colours the rows.
     groups: GroupSummaryCache,
+    series: SeriesCache,
 }
 
 impl FitView {
@@ -99,6 +101,7 @@ fn draw_table(
 ) -> [Rect; 2] {
     if !matches!(subject, Subject::Photograph(_) | Subject::Topics) {
         let [main, mut side] = split_side_panel(area, 0.39, surface);
+        chain::draw(model, &mut side, surface);
         if let Some(summary) =
             summary.filter(|summary| shows_sentences(controller) && summary.clauses.len() > 1)
         {
@@ -140,8 +143,33 @@ fn draw_categories(controller: &RunController, model: &Model, area: &mut Rect, s
     }
 }
 
+fn edit_components(action: ViewAction, controller: &mut RunController) -> Response {
+    match action {
+        // A taller curve is a narrower one.
+        ViewAction::Move { right: 0, up } if controller.display.is_histogram() => {
+            controller.scale_selected_width(WIDTH_STEP.powi(-up as i32));
+        }
+        ViewAction::Move { right, up } if controller.display.axes.is_none() => {
+            controller.handle_view_action(ViewAction::CycleComponent(right - up));
+        }
+        ViewAction::Move { right, up } => {
+            controller.move_selected_mean(|index, axis, current| {
+                current + MOVE_STEP * [right, up][index] as f64 * axis.span()
+            });
+        }
+        ViewAction::CycleComponent(step) if shows_sentences(controller) => {
+            controller.cycle_selected_group(step)
+        }
+        ViewAction::Widen(step) => controller.scale_selected_width(WIDTH_STEP.powi(step as i32)),
+        ViewAction::CycleMode => controller.toggle_projection(),
+        _ => return Response::Ignored,
+    }
+    Response::Handled
+}
+
 impl View for FitView {
     fn request_work(&mut self, controller: &RunController) {
+        self.series.request_series(controller);
         if controller.get_coloring().is_some() || controller.get_displayed_outcome().is_some() {
             self.groups.request_summary(controller);
         } else {
@@ -150,35 +178,33 @@ impl View for FitView {
     }
 
     fn list_work(&mut self) -> Vec<&mut dyn BackgroundWork> {
-        vec![&mut self.groups]
+        vec![&mut self.groups, &mut self.series]
     }
 
     fn handle_action(&mut self, action: ViewAction, controller: &mut RunController) -> Response {
-        match action {
-            // A taller curve is a narrower one.
-            ViewAction::Move { right: 0, up } if controller.display.is_histogram() => {
-                controller.scale_selected_width(WIDTH_STEP.powi(-up as i32));
+        let (window, row_count) = (controller.get_series_window(), controller.dataset.table().rows());
+        match (action, window) {
+            (ViewAction::Move { right, up: 0 }, Some(window)) => {
+                controller.display.series_window = window.pan(right, row_count)
             }
-            ViewAction::Move { right, up } if controller.display.axes.is_none() => {
-                controller.handle_view_action(ViewAction::CycleComponent(right - up));
+            (ViewAction::Move { up, .. }, Some(_)) if controller.display.is_histogram() => {
+                controller
+                    .move_selected_mean(|_, axis, current| current + MOVE_STEP * up as f64 * axis.span());
             }
-            ViewAction::Move { right, up } => {
-                controller.move_selected_mean(|index, axis, current| {
-                    current + MOVE_STEP * [right, up][index] as f64 * axis.span()
-                });
+            (ViewAction::Widen(step), Some(window)) => {
+                controller.display.series_window = window.zoom(step, row_count)
             }
-            ViewAction::CycleComponent(step) if shows_sentences(controller) => {
-                controller.cycle_selected_group(step)
-            }
-            ViewAction::Widen(step) => controller.scale_selected_width(WIDTH_STEP.powi(step as i32)),
-            ViewAction::CycleMode => controller.toggle_projection(),
-            _ => return Response::Ignored,
+            _ => return edit_components(action, controller),
         }
         Response::Handled
     }
 
     fn handle_mouse(&mut self, mouse: Mouse, controller: &mut RunController) -> Response {
         match mouse {
+            Mouse::Wheel(notches) if controller.get_series_window().is_some() => {
+                return self.handle_action(ViewAction::Widen(notches), controller);
+            }
+            _ if controller.get_series_window().is_some() => return Response::Ignored,
             Mouse::Press(position) => {
                 controller.display.selected_component = self
                     .locate(position, controller)
@@ -212,6 +238,8 @@ impl View for FitView {
         draw_categories(controller, &model, &mut main, surface);
         if subject == Subject::Topics {
             topics::draw(controller, &model, main, surface);
+        } else if controller.get_series_window().is_some() {
+            self.series.value.iter().for_each(|figure| _ = surface.draw_figure(main, figure));
         } else if let Some(figure) = controller.build_figure(Some(main.as_size())) {
             let mut viewports = surface.draw_figure(main, &figure);
             if let Subject::Bitmaps(_) = subject {

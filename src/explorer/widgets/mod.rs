@@ -1,6 +1,7 @@
 //! The parts of the screen that frame the views, or that several views share.
 
 pub mod bars;
+pub mod chain;
 pub mod clusters;
 pub mod components;
 pub mod description;

@@ -126,7 +126,7 @@ pub fn truncate_span(span: &Span<'static>, width: usize) -> Span<'static> {
 
 /// Replaces the mathematical symbols that no single ASCII character can stand for.
 fn spell_out_symbols(text: Cow<str>) -> Cow<str> {
-    const SPELLINGS: [(&str, &str); 21] = [
+    const SPELLINGS: [(&str, &str); 22] = [
         ("ν", "nu"),
         ("ψ", "psi"),
         ("δ", "D"),
@@ -135,6 +135,7 @@ fn spell_out_symbols(text: Cow<str>) -> Cow<str> {
         ("±", "+/-"),
         ("α", "a"),
         ("γ", "r"),
+        ("ξ", "xi"),
         ("μ", "m"),
         ("σ", "s"),
         ("λ", "l"),

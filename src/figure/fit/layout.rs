@@ -8,6 +8,7 @@ use super::categories::build_stacked_bars;
 use super::plot_data::{PlotData, Subject, get_entry_column};
 use super::plot_options::PlotOptions;
 use super::rose::build_rose_plot;
+use super::series_window::SeriesWindow;
 use super::survival::build_survival_plot;
 use super::{curves, photograph, profiles, scatter};
 use crate::analysis::{Analysis, Fit};
@@ -37,6 +38,7 @@ impl PlotData {
             judge: Some(model),
             axes: self.usual_axes(),
             survival_entry: self.get_survival_entry(),
+            series: model.product.spec.unit.is_markov.then_some(SeriesWindow::WHOLE),
             hard: false,
             truth: false,
             coloring: None,
@@ -80,6 +82,9 @@ impl PlotData {
         let breakdown_entries = self.list_breakdown_entries(plot_options);
         let survival = self.survival.as_ref().filter(|_| plot_options.get_time_entry().is_some());
         let mut plots = match (plot_options.axes, self.subject) {
+            _ if plot_options.series.is_some() => {
+                Vec::from_iter(plot_options.series.map(|window| self.build_series_plot(plot_options, window)))
+            }
             (Some(axes), _) => vec![match (survival, plot_options.get_rose_period()) {
                 (Some((entry, estimate)), _) => build_survival_plot(self, plot_options, *entry, estimate),
                 (None, Some(period)) => build_rose_plot(self, plot_options, axes[0], period),
@@ -101,8 +106,9 @@ impl PlotData {
             && plots.iter().all(|plot| plot.legend.is_empty())
         {
             legend = plot_options.list_legend_beside_numbers();
-            let has_sum_curve =
-                plot_options.model.count_classes() > 1 && plot_options.axes.is_some_and(|[x, y]| x == y);
+            let has_sum_curve = plot_options.model.count_classes() > 1
+                && plot_options.series.is_none()
+                && plot_options.axes.is_some_and(|[x, y]| x == y);
             legend.extend(has_sum_curve.then(|| (ColorRole::Plain, "mixture".to_owned())));
             legend.extend(survival.map(|_| (ColorRole::Muted, "Kaplan-Meier".to_owned())));
         }

@@ -27,9 +27,12 @@ mod rose;
 mod sample;
 mod scatter;
 mod selection;
+mod series;
+mod series_window;
 mod survival;
 #[cfg(test)]
 mod tests;
+mod trajectories;
 
 pub use em_step::{MeanGeometry, StepGeometry};
 pub use history::name_objective;
@@ -40,3 +43,4 @@ pub use projection::Projection;
 pub use replay::{ReplayFrame, find_next_frame, replay_run};
 pub use request::{PlaneKind, PlotRequest, PlotType};
 pub use selection::CandidateRanking;
+pub use series_window::SeriesWindow;

@@ -11,6 +11,7 @@ use super::kaplan_meier::{KaplanMeier, find_time_entry};
 use super::predictor::find_strongest_term;
 use super::projection::Projection;
 use super::sample::RowSample;
+use super::trajectories::Trajectories;
 use crate::analysis::Fit;
 use crate::data::{Dataset, Features, Kind, NumberColumn, Table, UNKNOWN};
 use crate::family::{FamilyKind, Scale};
@@ -50,6 +51,10 @@ pub struct PlotData {
     pub sample: RowSample,
     /// Those that are drawn in pixels, if there are more.
     pub(super) large_sample: Option<Arc<RowSample>>,
+    /// In a regression of subjects, those that are drawn as lines.
+    pub(super) trajectories: Option<Arc<Trajectories>>,
+    /// The columns with an axis, with any point masses at their values.
+    pub(super) axis_columns: Vec<(NumberColumn, Scale)>,
     /// Each column with an axis, which are the first entries of a mean; then any principal components.
     pub projections: Vec<Projection>,
     pub(super) histograms: Vec<Histogram>,
@@ -80,6 +85,9 @@ impl PlotData {
             .then(|| Arc::new(RowSample::new(dataset, &whole_columns, max_large_rows)));
 
         let sample = RowSample::new(dataset, &whole_columns, max_rows);
+
+        let has_trajectories = family.spec.get_predictors().is_some() && !family.spec.unit.is_markov;
+        let subjects = family.spec.get_subjects(&dataset.groups).filter(|_| has_trajectories);
 
         let bins = count_bins(dataset);
         let build_histogram = |(entry, &(column, scale)): (usize, &(&NumberColumn, Scale))| {
@@ -121,6 +129,9 @@ impl PlotData {
             color_scale: table.get_color_scale(),
             sample,
             large_sample,
+            trajectories: subjects
+                .map(|subjects| Arc::new(Trajectories::new(dataset, &whole_columns, subjects))),
+            axis_columns: whole_columns.iter().map(|&(column, scale)| (column.clone(), scale)).collect(),
             projections,
             histograms,
             survival: find_time_entry(family)
@@ -133,6 +144,9 @@ impl PlotData {
         match family.spec.get_predictors() {
             Some(predictors) => {
                 let term = find_strongest_term(&plot_data.sample, predictors.list_terms().len());
+                // A curve is drawn along its column, and not along a power of it.
+                let term =
+                    predictors.list_powers().get(term).copied().flatten().map_or(term, |(first, _)| first);
                 plot_data.regression_axes = Some([term, columns.len() - 1]);
             }
             None => plot_data.add_plane(Projection::find_principal(&plot_data.sample)),
@@ -147,6 +161,11 @@ impl PlotData {
             plot_data.truth = plot_data.true_components(table, family);
         }
         plot_data
+    }
+
+    pub(super) fn sample_rows(&self, rows: Vec<usize>) -> RowSample {
+        let columns = Vec::from_iter(self.axis_columns.iter().map(|(column, scale)| (column, *scale)));
+        RowSample::from_rows(&self.dataset, &columns, rows)
     }
 
     /// Takes from `fit` what its model does not hold: which columns matter, and which parameters no rows inform.

@@ -5,6 +5,7 @@ use std::hash::BuildHasher;
 use ratatui::layout::Size;
 
 use super::groups::list_group_captions;
+use super::series_window::SeriesWindow;
 use crate::data::CategoryColumn;
 use crate::figure::{ColorRole, Mark, Plot, Point, Stroke};
 use crate::mixture::Model;
@@ -20,6 +21,8 @@ pub struct PlotOptions<'a> {
     pub axes: Option<[usize; 2]>,
     /// The entry that is drawn as survival curves when it is on both axes.
     pub survival_entry: Option<usize>,
+    /// The rows that are drawn along time, in place of the plot of `axes`.
+    pub series: Option<SeriesWindow>,
     /// Whether each row belongs wholly to its likeliest component.
     pub hard: bool,
     pub truth: bool,

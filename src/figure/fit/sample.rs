@@ -28,6 +28,10 @@ impl RowSample {
             let all: Vec<usize> = (0..dataset.rows()).filter(is_fitted).collect();
             rows = sample_evenly(all.len(), max_count).map(|index| all[index]).collect();
         }
+        Self::from_rows(dataset, columns, rows)
+    }
+
+    pub fn from_rows(dataset: &Dataset, columns: &[(&NumberColumn, Scale)], rows: Vec<usize>) -> Self {
         let locate =
             |&row: &usize| columns.iter().map(move |(column, scale)| scale.to_position(column.values[row]));
         let positions = rows.iter().flat_map(locate).collect();

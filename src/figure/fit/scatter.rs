@@ -26,7 +26,22 @@ pub fn plot(plot_data: &PlotData, plot_options: &PlotOptions, axes: [usize; 2]) 
     }
     let coloring = classes.map(|classes| (classes.clone(), class_colors.clone()));
     add_limits(&mut plot, plot_data, axes);
-    plot.marks.push(create_points(plot_data, plot_options, projections.map(Projection::clone), coloring));
+    match plot_data.trajectories.as_ref().filter(|_| axes[1] + 1 == plot_data.projections.len()) {
+        Some(trajectories) => {
+            let color_classes = |sample: &RowSample| Some(sample.color_classes(classes?, &class_colors));
+            plot.marks.extend(trajectories.create_marks(
+                plot_options,
+                &projections.map(Projection::clone),
+                color_classes,
+            ));
+        }
+        None => plot.marks.push(create_points(
+            plot_data,
+            plot_options,
+            projections.map(Projection::clone),
+            coloring,
+        )),
+    }
     if plot_options.coloring.is_some() {
         // The true parameters do not belong to that column's levels.
         class_colors.clear();

@@ -125,6 +125,10 @@ pub fn write_table(table: &Table, writer: &mut dyn Write) -> io::Result<()> {
 
 /// Rows drawn from a model. Each slice has a seed of its own, so the threads change no byte.
 pub fn write_draws(model: &Model, rows: usize, seed: u64, writer: &mut dyn Write) -> io::Result<()> {
+    if !model.product.spec.unit.is_row() {
+        // Slices would each begin a new sequence, and number their subjects from 1.
+        return write_table(&model.sample(rows, seed), writer);
+    }
     let header = Csv::header(model.sample(0, seed).columns().iter().map(|column| &column.name));
     write_rows(writer, Some(header), (rows, model.columns().len() + 1), |slice| {
         let seed = crate::numeric::mix_seed(seed, slice.start as u64);

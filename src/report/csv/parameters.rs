@@ -75,6 +75,12 @@ pub fn write_parameters(fit: &Fit, writer: &mut dyn Write) -> io::Result<()> {
                 write_row(name, [i, j].map(|entry| model.get_entry_name(entry)), estimate, None);
             }
         }
+        if let Some(chain) = &parameters.chain {
+            write_row("initial", Default::default(), chain.initial()[index], None);
+            for (to, &probability) in chain.transitions(index).iter().enumerate() {
+                write_row("transition", [String::new(), (to + 1).to_string()], probability, None);
+            }
+        }
         if let Some(gating) = model.product.gating.as_ref().filter(|_| index > 0) {
             let names = [String::new()].into_iter().chain(gating.terms.iter().map(|term| term.name.clone()));
             for (position, (name, estimate)) in

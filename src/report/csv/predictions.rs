@@ -77,8 +77,20 @@ impl<'a> Predictions<'a> {
             .map(rank_rows)
             .transpose()
             .map_err(|error| io::Error::other(error.locate(table)))?;
+        let path = self
+            .model
+            .chain()
+            .map(|_| self.model.find_path(&features))
+            .transpose()
+            .map_err(|error| io::Error::other(error.locate(table)))?;
         write_rows(writer, header, size, |rows| {
-            self.render(table, (&features, &outside_rows), &sources, percentiles.as_deref(), rows)
+            self.render(
+                table,
+                (&features, &outside_rows),
+                &sources,
+                (percentiles.as_deref(), path.as_deref()),
+                rows,
+            )
         })
     }
 
@@ -94,6 +106,7 @@ impl<'a> Predictions<'a> {
             added.extend((1..=self.model.mixture.k()).map(|number| format!("predicted_{response}_{number}")));
             added.push(format!("predicted_{response}"));
         }
+        added.extend(self.model.chain().map(|_| "viterbi".to_owned()));
         added.extend(self.model.clusters().map(|_| "cluster".to_owned()));
         let kept = table.columns().iter().map(|column| {
             let mut name = column.source_name().to_owned();
@@ -111,7 +124,7 @@ impl<'a> Predictions<'a> {
         table: &Table,
         (features, outside_rows): (&[Features], &OutsideRows),
         sources: &[Option<(usize, usize)>],
-        percentiles: Option<&[f64]>,
+        (percentiles, path): (Option<&[f64]>, Option<&[usize]>),
         rows: Range<usize>,
     ) -> Result<Csv> {
         let refuse = |error: RowError| error.locate(table);
@@ -177,6 +190,7 @@ impl<'a> Predictions<'a> {
                 Some(None) => (0..=self.model.mixture.k()).for_each(|_| csv.text("")),
                 None => {}
             }
+            path.into_iter().for_each(|path| csv.number(self.model.component_number(path[row]) as f64));
             if let Some(clusters) = self.model.clusters() {
                 // The noise, which follows the last cluster, is 0.
                 csv.number(((self.model.predict_cluster(&scores, index) + 1) % (clusters.len() + 1)) as f64);

@@ -1,5 +1,6 @@
 //! The readable report: whether there are groups, how they differ, the model, and how far to trust it.
 
+mod chain;
 mod components;
 mod conditional;
 mod confusion;
@@ -130,6 +131,7 @@ fn write_requested_sections(page: &mut Page, analysis: &Analysis, fit: &Fit, is_
         components::write(page, fit, is_verbose);
     }
     conditional::write_odds_ratios(page, fit);
+    chain::write_chain(page, &fit.model);
     inference::intervals(page, fit, replicate_count);
     if is_verbose || settings.selection.truth.is_some() {
         inference::agreement(page, fit, analysis.dataset.truth.as_ref().map_or("", |truth| &truth.name));

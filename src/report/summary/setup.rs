@@ -116,6 +116,15 @@ pub fn write_model(page: &mut Page, analysis: &Analysis, fit: &Fit, is_verbose: 
     if let Some(response) = model.response() {
         page.paragraph(&format!("log L is that of {response} given the predictors."));
     }
+    if let Some(subject) = &model.product.spec.unit.subject {
+        let count = format_count((fit.rows / subject.mean_rows).round() as usize, "value");
+        let meaning = if model.chain().is_some() {
+            "is a sequence of its own"
+        } else {
+            "has one component, and BIC counts those"
+        };
+        page.paragraph(&format!("Each of the {count} of {} {meaning}.", subject.column));
+    }
     if let Some(elbo) = fit.history.last().filter(|_| fit.algorithm == Algorithm::Variational) {
         page.paragraph(&format!("ELBO {elbo:.2}. The parameters summarise the variational posterior."));
     }

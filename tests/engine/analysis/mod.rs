@@ -17,6 +17,7 @@ mod search;
 mod selection;
 mod single_precision;
 mod twin;
+mod units;
 mod variational;
 
 use nalgebra::DMatrix;

@@ -1,10 +1,12 @@
 //! The data sets inside the program, each with its credit and its own defaults.
 
+mod dependent;
 mod generated;
 mod simulated;
 
 use std::borrow::Cow;
 
+use self::dependent::DependentSet;
 pub use self::generated::Group;
 use self::generated::Recipe;
 use self::simulated::Simulation;
@@ -47,6 +49,7 @@ enum Contents {
     File(&'static [u8]),
     Generated(&'static Recipe),
     Simulated(&'static Simulation),
+    Dependent(DependentSet),
 }
 
 impl Sample {
@@ -67,7 +70,7 @@ impl Sample {
     /// The Gaussians that a generated set was drawn from; none for real data or another model.
     pub fn groups(&self) -> &'static [Group] {
         match self.contents {
-            Contents::File(_) | Contents::Simulated(_) => &[],
+            Contents::File(_) | Contents::Simulated(_) | Contents::Dependent(_) => &[],
             Contents::Generated(recipe) => recipe.groups,
         }
     }
@@ -82,6 +85,7 @@ impl Sample {
         match self.contents {
             Contents::File(bytes) => bytes.into(),
             Contents::Generated(recipe) => recipe.csv().into_bytes().into(),
+            Contents::Dependent(ref set) => set.generate_csv().into_bytes().into(),
             Contents::Simulated(simulation) => simulation.generate_csv().into_bytes().into(),
         }
     }
@@ -322,5 +326,17 @@ static SAMPLES: &[Sample] = &[
             "insurance claims, truncated below 500",
             &simulated::CLAIMS,
         )
+    },
+    Sample {
+        columns: &["ms"],
+        truth: Some("state"),
+        contents: Contents::Dependent(DependentSet::Latency),
+        ..real("latency", 2, "a server's calm and busy spells: try --markov", "generated", &[])
+    },
+    Sample {
+        columns: &["month", "score"],
+        truth: Some("group"),
+        contents: Contents::Dependent(DependentSet::Recovery),
+        ..real("recovery", 3, "patients' visits: try --subject patient", "generated", &[])
     },
 ];

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use nalgebra::{DMatrix, DVector};
 
+use super::convert::distinct;
 use crate::data::dataset::{Dataset, Features, NumberColumn};
 use crate::data::predictors::{MAX_TERMS, Predictor, Predictors};
 use crate::data::reading_record::ReadingRecord;
@@ -17,11 +18,11 @@ use crate::text::{format_count, format_list, quote_text};
 const MIN_RESIDUAL_FRACTION: f64 = 1e-9;
 
 impl Table {
-    /// The terms of the named columns, or of `known` ones with their levels. The moments of new predictors are
+    /// The terms of the named columns up to a degree, or of `known` ones with their levels. The moments of new predictors are
     /// left for [`Dataset::measure_predictors`].
     pub(crate) fn select_predictors(
         &self,
-        names: &[String],
+        (names, degree): (&[String], usize),
         known: Option<&Predictors>,
         reading: ReadingRecord,
         dataset: &mut Dataset,
@@ -38,7 +39,10 @@ impl Table {
                 );
                 return Err(InputError::invalid_column(name, reason).with_remedy("leave it out"));
             }
-            Ok(Predictor { name: column.name, levels, means: Vec::new(), deviations: Vec::new() })
+            // A polynomial of more powers than that would pass through every distinct value.
+            let max_degree = distinct(&column, degree).map_or(degree, |(values, _)| values.len().max(2) - 1);
+            let degree = if levels.is_empty() { max_degree } else { 1 };
+            Ok(Predictor { name: column.name, levels, degree, means: Vec::new(), deviations: Vec::new() })
         };
         let predictors = match known {
             Some(known) => known.clone(),
@@ -112,8 +116,7 @@ impl Predictors {
         &'a self,
         terms: &'a [NumberColumn],
     ) -> impl Iterator<Item = (&'a str, &'a NumberColumn)> {
-        let names =
-            self.0.iter().flat_map(|own| std::iter::repeat_n(own.name.as_str(), own.levels.len().max(2) - 1));
+        let names = self.0.iter().flat_map(|own| std::iter::repeat_n(own.name.as_str(), own.count_terms()));
         names.zip(terms)
     }
 }
@@ -160,8 +163,7 @@ impl Dataset {
         }
         let mut moments = means.iter().copied().zip(deviations);
         for predictor in &mut predictors.0 {
-            (predictor.means, predictor.deviations) =
-                moments.by_ref().take(predictor.levels.len().max(2) - 1).unzip();
+            (predictor.means, predictor.deviations) = moments.by_ref().take(predictor.count_terms()).unzip();
         }
         Ok(())
     }
@@ -182,10 +184,10 @@ impl Dataset {
         Ok(())
     }
 
-    /// Adds the covariates' terms as the last group.
-    pub(crate) fn push_covariates(&mut self, terms: Vec<NumberColumn>) {
+    /// Adds the covariates' terms, or the subjects, as the last group.
+    pub(crate) fn push_context(&mut self, terms: Vec<NumberColumn>) {
         self.groups.push(Features::Numbers(terms));
-        self.has_covariates = true;
+        self.context_count += 1;
     }
 }
 

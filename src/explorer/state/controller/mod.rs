@@ -36,20 +36,21 @@ use crate::error::Error;
 use crate::explorer::action::{PlaybackAction, ViewAction};
 use crate::explorer::jobs::{AsyncCache, Job, JobSpawner};
 use crate::family::Shape;
-use crate::figure::{Figure, Plot, PlotOptions, Subject};
+use crate::figure::{Figure, Plot, PlotOptions, SeriesWindow, Subject};
 use crate::flags::format_error;
 use crate::mixture::{MixtureParameters, Model};
 use crate::search::{Candidate, Start};
 
 /// How the run is shown, in every view.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct DisplayOptions {
     /// Indices into the projections. Equal indices mean a histogram, and `None` the data's own picture.
     pub axes: Option<[usize; 2]>,
     pub selected_component: Option<usize>,
     pub shows_truth: bool,
-    /// Whether censored times are a histogram, and not survival curves.
+    /// Whether censored times are a histogram and not survival curves, and a series is plotted without its order.
     pub prefers_histogram: bool,
+    pub series_window: SeriesWindow,
     /// The index in the dataset's `colorings` of the column that colours the rows.
     pub coloring: Option<usize>,
 }
@@ -135,6 +136,7 @@ impl DisplayOptions {
             selected_component: None,
             shows_truth: false,
             prefers_histogram: false,
+            series_window: SeriesWindow::WHOLE,
             coloring: None,
         }
     }
@@ -315,8 +317,11 @@ impl RunController {
     }
 
     /// Switches between the default picture of the data and the first two columns, or between the survival curves
-    /// and the histogram of a single censored column.
+    /// and the histogram of a single censored column, or between a series and its rows without their order.
     pub fn toggle_projection(&mut self) {
+        if self.dataset.family().spec.unit.is_markov {
+            return self.display.prefers_histogram ^= true;
+        }
         let plot_data = &self.dataset.plot_data;
         self.display.prefers_histogram ^=
             plot_data.get_survival_entry().is_some() && plot_data.projections.len() == 1;
@@ -341,6 +346,12 @@ impl RunController {
     /// The model that the responsibilities on screen come from, or `None` before the first E-step.
     pub fn responsibility_model(&self) -> Option<Model> {
         self.player.responsibility_run().map(|run| self.create_clustered_model(run.get_parameters()))
+    }
+
+    /// `None` unless the rows are drawn along time.
+    pub fn get_series_window(&self) -> Option<SeriesWindow> {
+        let is_shown = self.dataset.family().spec.unit.is_markov && !self.display.prefers_histogram;
+        is_shown.then_some(self.display.series_window)
     }
 
     /// The column that colours the rows, unless the responsibilities do.
@@ -375,6 +386,7 @@ impl RunController {
                 .plot_data
                 .get_survival_entry()
                 .filter(|_| !self.display.prefers_histogram),
+            series: self.get_series_window(),
             hard,
             available_size,
             ..self.dataset.plot_data.create_plot_options(model)

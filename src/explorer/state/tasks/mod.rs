@@ -10,6 +10,7 @@ pub mod listing;
 pub mod plane;
 pub mod race;
 pub mod rows;
+pub mod series;
 pub mod starts;
 pub mod twins;
 pub mod worksheet;

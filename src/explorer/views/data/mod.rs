@@ -182,6 +182,7 @@ impl View for DataView {
 
         let responsibility_model = controller.responsibility_model();
         let plot_options = PlotOptions {
+            series: None,
             axes: self.brush.as_ref().map(Brush::columns),
             judge: responsibility_model.as_ref(),
             truth: controller.display.shows_truth,

@@ -7,6 +7,7 @@ use super::line::{Line, Section, format_datum, format_density, format_number, pa
 use super::notation::{MAX_FACTOR_COUNT, Notation, join_truncated};
 use super::picture::{Picture, PictureBuilder};
 use super::sums::{ComponentSums, RowSource};
+use super::units::list_chain_lines;
 use crate::em::Algorithm;
 use crate::error::Result;
 use crate::explorer::state::dataset::LoadedDataset;
@@ -276,6 +277,9 @@ impl Builder<'_> {
         };
         let mut lines: Vec<Line> =
             std::iter::once(self.create_weight_line()).chain(means).chain(covariances).map(fill).collect();
+        if parameters.chain.is_some() {
+            lines.splice(..1, list_chain_lines(Some(parameters), count, false));
+        }
         lines.extend(self.list_derived_lines(&self.derivations, |derivation| &derivation.parameters, true));
         lines
     }
@@ -293,11 +297,13 @@ impl Builder<'_> {
         );
         let scores = score_rows(dataset, model, [row]).filter(|_| is_done).unwrap_or_default();
         let count = if scores.rows() > 0 { self.parameters.k() } else { 0 };
-        let evaluate = |component: usize| {
+        let sum_log_densities = |component: usize, rows: &[usize]| {
             let single = model.with_parameters(self.parameters.extract_component(component));
-            score_rows(dataset, &single, [row]).map_or(f64::NAN, |scores| scores.log_density(0))
+            let scores = score_rows(dataset, &single, rows.iter().copied());
+            scores.map_or(f64::NAN, |scores| (0..rows.len()).map(|index| scores.log_density(index)).sum())
         };
-        let log_densities: Vec<f64> = (0..count).map(evaluate).collect();
+        let log_densities: Vec<f64> =
+            (0..count).map(|component| sum_log_densities(component, &[row])).collect();
         let weights = match (&model.product.gating, model.get_parameters()) {
             (Some(gating), parameters) => {
                 let terms = dataset.plot_data.dataset.groups[model.product.groups.len()].number_columns();
@@ -368,6 +374,11 @@ impl Builder<'_> {
                 )
             }),
         ];
+        if let Some(chain) = model.chain() {
+            lines.splice(1.., self.source.list_recursion_lines(&chain, row, &log_densities));
+        } else if model.subject().is_some() {
+            lines.splice(1.., self.source.list_subject_lines(row, &weights[..count], sum_log_densities));
+        }
         lines.extend(self.list_derived_lines(&self.derivations, |derivation| &derivation.row_terms, is_done));
         Section { title, lines, edit_target: None, selects_row: true }
     }
@@ -474,12 +485,23 @@ impl Builder<'_> {
         let count_line = Line::new("Nₖ", "Σ γₖ", "the expected number of rows in component k");
         let mut lines =
             vec![self.create_sum_line(count_line, collect(&|sums| sums.count), |_, _| String::new())];
-        lines.extend(self.list_update_lines(
-            self.create_weight_line(),
-            "Nₖ / N".to_owned(),
-            pair(&|sums| [sums.count, total_weight]),
-            actual,
-        ));
+        lines.extend(match (&self.parameters.chain, self.source.model.subject()) {
+            (Some(_), _) => list_chain_lines(actual, self.parameters.k(), true),
+            (None, Some(_)) => {
+                let weights = actual.map_or(&[][..], |actual| &actual.weights);
+                let line =
+                    Line { formula: "mean γₖ of the subjects".to_owned(), ..self.create_weight_line() };
+                vec![line.with_cells(weights.len(), |component| {
+                    (format_number(weights[component]), String::new())
+                })]
+            }
+            (None, None) => self.list_update_lines(
+                self.create_weight_line(),
+                "Nₖ / N".to_owned(),
+                pair(&|sums| [sums.count, total_weight]),
+                actual,
+            ),
+        });
         let derivations = if sums.is_empty() { &self.derivations } else { &totals.derivations };
         lines.extend(self.list_derived_lines(
             derivations,

@@ -6,6 +6,7 @@ mod line;
 mod notation;
 mod picture;
 mod sums;
+mod units;
 
 pub use compute::{Worksheet, WorksheetSpec};
 pub use line::{Line, Section};
