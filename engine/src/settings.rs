@@ -333,10 +333,13 @@ impl Settings {
             )
             .into());
         }
-        let (has_units, unit) = (
-            self.markov || self.subject.is_some(),
-            if self.markov { Setting::Markov } else { Setting::Subject },
-        );
+        let has_start_units = self.start.as_ref().is_some_and(|start| !start.product.spec.unit.is_row());
+        let has_units = self.markov || self.subject.is_some() || has_start_units;
+        let unit = match (self.markov, &self.subject) {
+            (true, _) => Setting::Markov,
+            (false, Some(_)) => Setting::Subject,
+            (false, None) => Setting::Start,
+        };
         let has_other_family =
             |families: &[FamilyKind]| self.family.is_some_and(|family| !families.contains(&family));
         let conflicts = [

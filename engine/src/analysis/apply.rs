@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::data::{Features, ReadingRecord, Table};
+use crate::data::{Features, ReadingRecord, Table, Units};
 use crate::error::Result;
 use crate::family::{FamilyKind, Scale, SupportError};
 use crate::mixture::{Decoding, GroupSpec, Model, RowError, Scores};
 use crate::note::Note;
 use crate::numeric::create_stream;
+use crate::plan::check_covariates;
 use crate::text::{format_count, quote_text};
 
 /// For each column that has values outside the model, their rows in ascending order.
@@ -103,12 +104,13 @@ impl Model {
         }
         outside_rows.values_mut().for_each(|rows| rows.sort_unstable());
         groups.extend(self.read_covariates(&masked, notes)?);
-        groups.extend(
-            self.subject()
-                .map(|name| table.read_subjects(name, notes))
-                .transpose()?
-                .map(|column| Features::Numbers(vec![column])),
-        );
+        if let Some(name) = self.subject() {
+            let (subjects, mut rows) =
+                (table.read_subjects(name, notes)?, Vec::from_iter(0..table.rows() as u32));
+            let units = Units::group_rows(&mut rows, Some(&subjects));
+            check_covariates(table, &self.product.spec, &groups, &rows, &units)?;
+            groups.push(Features::Numbers(vec![subjects]));
+        }
         Ok((groups, outside_rows))
     }
 

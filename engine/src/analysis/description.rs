@@ -50,10 +50,17 @@ impl Analysis {
         };
         let mut columns: Vec<ColumnDescription> = map_parallel(unfitted.iter(), describe_column);
         columns.sort_by(|left, right| right.association.total_cmp(&left.association));
+        let mut fitted_columns = describe_fitted_columns(model, &self.dataset, &self.table)?;
+        // A subject's rows count as one, which is right for a column that is constant within it and cautious for others.
+        let inflation =
+            self.solver.family().spec.unit.subject.as_ref().map_or(1.0, |subject| subject.mean_rows.sqrt());
+        let estimates =
+            columns.iter_mut().chain(&mut fitted_columns).flat_map(|column| &mut column.estimates);
+        estimates.flatten().flatten().for_each(|estimate| estimate.standard_error *= inflation);
         Some(Description {
             classification: assignment.measure_quality(),
             columns,
-            fitted_columns: describe_fitted_columns(model, &self.dataset, &self.table)?,
+            fitted_columns,
             is_corrected: describer.weights.is_corrected,
         })
     }

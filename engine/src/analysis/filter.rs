@@ -41,7 +41,7 @@ fn list_members(table: &Table, Membership { model, group }: &Membership) -> Resu
     // The noise, which follows the last cluster, is group 0.
     let is_member = |&row: &usize| {
         (usize::from(clusters[row]) + 1) % (model.count_clusters() + 1) == *group
-            && features.iter().any(|features| features.observes(row))
+            && features[..model.product.groups.len()].iter().any(|features| features.observes(row))
     };
     let rows: Vec<u32> = (0..table.rows()).filter(is_member).map(|row| row as u32).collect();
     if rows.is_empty() {

@@ -11,6 +11,7 @@ use crate::select::ModelSpace;
 use crate::settings::{Clusters, Covariance, K, Settings};
 use crate::text::format_count;
 
+const MIN_RESAMPLED_UNITS: usize = 10;
 /// With no K given, 1 to this many are compared...
 const DEFAULT_COMPONENTS: usize = 9;
 /// ...and more while the criterion improves, up to this many.
@@ -123,8 +124,17 @@ pub fn resolve_space(
     // A photograph has pixels enough to pay for any number of components.
     let ceiling = if table.picture.is_some() { DEFAULT_COMPONENTS } else { MAX_CHOSEN_COMPONENTS };
     // A few rows can always be fitted better by giving each pair its own component.
-    let ceiling = ceiling.min(data.total_weight as usize / (3 + data.family.count_entries().min(5)));
-    let ceiling = ceiling.min(data.count_observations() as usize / 3).max(1);
+    let ceiling =
+        ceiling.min(data.count_observations() as usize / (3 + data.family.count_entries().min(5))).max(1);
+    if let Some(count) = data
+        .count_resampled_units()
+        .filter(|&count| settings.bootstrap.is_some() && count < MIN_RESAMPLED_UNITS)
+    {
+        let reason = format!(
+            "it needs {MIN_RESAMPLED_UNITS} subjects or blocks of a sequence to resample, and these rows give {count}"
+        );
+        return Err(UsageError::unsupported(Setting::Bootstrap, reason).into());
+    }
     // Variational Bayes makes one fit at the largest K, and empties the components that it does not need.
     let is_variational = settings.algorithm == Some(Algorithm::Variational);
     let given = if is_variational {

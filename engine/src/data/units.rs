@@ -11,6 +11,9 @@ use crate::error::{InputError, Result};
 use crate::note::Note;
 use crate::text::{format_count, quote_text};
 
+/// 2⁵³.
+const MAX_EXACT_INTEGER: f64 = 9_007_199_254_740_992.0;
+
 /// The column whose equal values make rows one unit.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Subject {
@@ -100,6 +103,17 @@ impl Table {
             column: name.to_owned(),
             choices: self.list_column_names(),
         })?;
+        // As numbers, 1.1 and 1.10 are equal, and so are long identifiers that differ in their last digits.
+        let is_inexact = |value: &f64| value.fract().abs() > 0.0 || value.abs() >= MAX_EXACT_INTEGER;
+        if let Some(row) = column.numbers().and_then(|values| values.iter().position(is_inexact)) {
+            let reason = format!(
+                "has a fraction or a number of over 15 digits on {}, so different subjects may read as one",
+                self.place(row)
+            );
+            return Err(
+                InputError::invalid_column(name, reason).with_remedy("put a letter before each identifier")
+            );
+        }
         let (levels, mut codes) = distinct(&column, usize::MAX).unwrap_or_default();
         if let Some(first) = codes.iter().position(|&code| code == UNKNOWN) {
             let count = (levels.len() as u32..)

@@ -117,6 +117,7 @@ impl TrainingData {
                 self.accumulate_units(&self.create_unit_pass(units, &densities), &posterior, shape, watch)?;
         }
         let objective = posterior.log_likelihood;
+        self.spare_buffer.store(posterior.values);
         Ok(Expectation { statistics, log_likelihood: soft_log_likelihood.unwrap_or(objective), objective })
     }
 
@@ -127,7 +128,15 @@ impl TrainingData {
     ) -> UnitPass<'a> {
         let (order, weights) =
             (self.order.as_deref().map(Vec::as_slice), self.weights.as_deref().map(Vec::as_slice));
-        UnitPass { densities, rows: &self.rows, order, units, weights, is_serial: false }
+        UnitPass {
+            densities,
+            rows: &self.rows,
+            order,
+            units,
+            weights,
+            is_serial: false,
+            spare: Some(&self.spare_buffer),
+        }
     }
 
     /// The statistics of the rows under `posterior`.

@@ -10,7 +10,8 @@ use super::distinct::{DistinctRows, sort_by_neighbourhood};
 use crate::data::{Dataset, Features, Numbers, UNKNOWN, Units};
 use crate::family::{Block, Cost, Profile, RowCost, Rows, Shape, select};
 use crate::mixture::{
-    Decoding, MixtureDensities, MixtureParameters, ProductFamily, RowError, RowSet, Scores, UnitPass,
+    Decoding, MixtureDensities, MixtureParameters, ProductFamily, RowError, RowSet, Scores, SpareBuffer,
+    UnitPass,
 };
 use crate::numeric::{SeededRng, WeightedIndex, sample_evenly};
 
@@ -44,6 +45,7 @@ pub struct TrainingData {
     pub(super) cells: Option<Arc<CandidateLists>>,
     /// The indices of each subject or sequence, which all have one weight. Without them the rows are independent.
     pub(super) units: Option<Arc<Units>>,
+    pub(super) spare_buffer: Arc<SpareBuffer>,
     /// For each group.
     pub(super) row_costs: Arc<Vec<RowCost>>,
 }
@@ -106,6 +108,7 @@ impl TrainingData {
             row_costs: Arc::default(),
             cells: None,
             units,
+            spare_buffer: Arc::default(),
             family,
             rows,
             order,
@@ -354,6 +357,11 @@ impl TrainingData {
         }
     }
 
+    /// How many subjects or blocks a bootstrap draws from, unless the rows are independent.
+    pub fn count_resampled_units(&self) -> Option<usize> {
+        Some(self.cut_sequences(self.units.as_ref()?, self.len()).len())
+    }
+
     /// The cluster bootstrap of subjects, or the block bootstrap of sequences.
     fn resample_units(&self, units: &Units, rng: &mut SeededRng) -> Self {
         let (units, mut weights) = (self.cut_sequences(units, self.len()), vec![0.0; self.len()]);
@@ -381,6 +389,7 @@ impl TrainingData {
             units: subjects,
             weights: None,
             is_serial: true,
+            spare: None,
         };
         let (values, stride) = (pass.compute_posterior(Decoding::Smoothed, true).values, parameters.k() + 1);
         let offset = indices.start - units.get_range(first).start;

@@ -31,4 +31,4 @@ pub use row_set::RowSet;
 pub use score::{Scores, select_features};
 pub use spec::{GroupSpec, ModelSpec};
 pub use summary::{Component, Mixture, Noise};
-pub use unit_pass::{Decoding, UnitPass, UnitPosterior};
+pub use unit_pass::{Decoding, SpareBuffer, UnitPass, UnitPosterior};

@@ -3,7 +3,13 @@
 //! A unit is a slice with K + 1 numbers for each row: one for each component, and a log offset that all of them share.
 //! Afterwards the offsets add up to the unit's log-likelihood.
 
+use std::borrow::Cow;
+
+use fearless_simd::dispatch;
+
 use super::chain::Chain;
+use crate::numeric::MIN_LOG_RATIO;
+use crate::numeric::simd::get_simd_level;
 
 /// The forward probabilities are rescaled once their sum is under this. With [`EMISSION_CUTOFF`] and the least
 /// transition probability, no product is then subnormal.
@@ -11,16 +17,17 @@ const MIN_FORWARD_SUM: f64 = 1e-50;
 /// An emission under this log ratio to its row's largest counts as zero. No transition probability makes up for it.
 pub const EMISSION_CUTOFF: f64 = -115.0;
 
-/// Calls `$function` with `$k` as a constant where it is small, which unrolls the loops over the states.
+/// Calls `$function` with `$k` as a constant where it is small, which unrolls the loops over the states. It
+/// passes two vectors and two matrices as scratch space, which are then on the stack.
 macro_rules! specialize {
     ($function:ident($k:expr, $($argument:expr),+)) => {
         match $k {
-            2 => $function(2, [[0.0; 2]; 2], $($argument),+),
-            3 => $function(3, [[0.0; 3]; 2], $($argument),+),
-            4 => $function(4, [[0.0; 4]; 2], $($argument),+),
-            5 => $function(5, [[0.0; 5]; 2], $($argument),+),
-            6 => $function(6, [[0.0; 6]; 2], $($argument),+),
-            k => $function(k, [vec![0.0; k], vec![0.0; k]], $($argument),+),
+            2 => $function(2, [[0.0; 2]; 2], [[0.0; 4]; 2], $($argument),+),
+            3 => $function(3, [[0.0; 3]; 2], [[0.0; 9]; 2], $($argument),+),
+            4 => $function(4, [[0.0; 4]; 2], [[0.0; 16]; 2], $($argument),+),
+            5 => $function(5, [[0.0; 5]; 2], [[0.0; 25]; 2], $($argument),+),
+            6 => $function(6, [[0.0; 6]; 2], [[0.0; 36]; 2], $($argument),+),
+            k => $function(k, [vec![0.0; k], vec![0.0; k]], [vec![0.0; k * k], vec![0.0; k * k]], $($argument),+),
         }
     };
 }
@@ -40,26 +47,122 @@ fn predict_states(k: usize, probabilities: &[f64], transitions: &[f64], out: &mu
 /// `is_normalized`, those add up to 1 and each offset is its row's log-density given the earlier rows; otherwise only their
 /// ratios are kept, which saves a division and a logarithm for each row.
 pub fn filter_states(chain: &Chain, values: &mut [f64], is_normalized: bool) {
-    specialize!(filter_with(chain.initial().len(), chain, values, is_normalized));
+    Sweep::forward(chain).filter(values, is_normalized);
+}
+
+/// The forward and backward passes: from emission densities to the probabilities given the whole sequence. It adds the
+/// expected first states and transitions, times `weight`, to `counts`.
+pub fn smooth_states(
+    chain: &Chain,
+    values: &mut [f64],
+    is_normalized: bool,
+    weight: f64,
+    counts: &mut [f64],
+) {
+    let (k, sweep) = (chain.initial().len(), Sweep::forward(chain));
+    sweep.filter(values, is_normalized);
+    let transition_counts = sweep.smooth(values);
+    add_counts(counts, weight, values[..k].iter().chain(&transition_counts));
+}
+
+/// [`smooth_states`] on two threads, for a sequence of at least two rows. Each filters from one end to the middle, and
+/// then smooths its way back.
+pub fn smooth_from_both_ends(chain: &Chain, values: &mut [f64], weight: f64, counts: &mut [f64]) {
+    let (k, forward, backward) = (chain.initial().len(), Sweep::forward(chain), Sweep::backward(chain));
+    let (left, right) = values.split_at_mut(values.len() / (k + 1) / 2 * (k + 1));
+    rayon::join(|| forward.filter(left, false), || backward.filter(right, false));
+    let last_start = left.len() - (k + 1);
+    let (last, first) = (&mut left[last_start..], &mut right[..k]);
+    let mut joint = Vec::from_iter(
+        (0..k * k).map(|index| last[index / k] * forward.transitions[index] * first[index % k]),
+    );
+    let total: f64 = joint.iter().sum();
+    joint.iter_mut().for_each(|probability| *probability /= total);
+    last[k] += total.ln();
+    for state in 0..k {
+        (last[state], first[state]) =
+            (joint[state * k..][..k].iter().sum(), joint[state..].iter().step_by(k).sum());
+    }
+    let (left_counts, right_counts) = rayon::join(|| forward.smooth(left), || backward.smooth(right));
+    joint
+        .iter_mut()
+        .zip(left_counts)
+        .zip(transpose(&right_counts, k))
+        .for_each(|((sum, left), right)| *sum += left + right);
+    add_counts(counts, weight, left[..k].iter().chain(&joint));
+}
+
+fn add_counts<'a>(counts: &mut [f64], weight: f64, terms: impl Iterator<Item = &'a f64>) {
+    counts.iter_mut().zip(terms).for_each(|(count, term)| *count += weight * term);
+}
+
+fn transpose(matrix: &[f64], k: usize) -> Vec<f64> {
+    (0..k * k).map(|index| matrix[index % k * k + index / k]).collect()
+}
+
+/// A chain in one direction. The backward recursion is the forward one on the reversed rows, with transposed transitions.
+struct Sweep<'a> {
+    initial: Cow<'a, [f64]>,
+    transitions: Cow<'a, [f64]>,
+    is_reversed: bool,
+}
+
+impl<'a> Sweep<'a> {
+    fn forward(chain: &'a Chain) -> Self {
+        let (initial, transitions) = chain.get_probabilities().split_at(chain.initial().len());
+        Self { initial: initial.into(), transitions: transitions.into(), is_reversed: false }
+    }
+
+    fn backward(chain: &Chain) -> Self {
+        let k = chain.initial().len();
+        Self {
+            initial: vec![1.0; k].into(),
+            transitions: transpose(&chain.get_probabilities()[k..], k).into(),
+            is_reversed: true,
+        }
+    }
+
+    /// The row that this sweep reaches at `step`, of `row_count`.
+    #[inline(always)]
+    fn get_row<'v>(&self, k: usize, values: &'v mut [f64], step: usize, row_count: usize) -> &'v mut [f64] {
+        &mut values[(k + 1) * if self.is_reversed { row_count - 1 - step } else { step }..][..k + 1]
+    }
+
+    fn filter(&self, values: &mut [f64], is_normalized: bool) {
+        dispatch!(get_simd_level(), _simd => specialize!(filter_with(self.initial.len(), self, values, is_normalized)));
+    }
+
+    /// From the result of [`Self::filter`], whose last row must be given all the rows, to the same for every row. Returns
+    /// the expected transitions.
+    ///
+    /// It needs no emissions, since γₜ(i) = αₜ(i) Σⱼ Aᵢⱼ γₜ₊₁(j) / (αₜ A)ⱼ, whatever the scale of αₜ.
+    fn smooth(&self, values: &mut [f64]) -> Vec<f64> {
+        dispatch!(get_simd_level(), _simd => specialize!(smooth_with(self.initial.len(), self, values)))
+    }
 }
 
 #[inline(always)]
 fn filter_with(
     k: usize,
     [mut predicted, mut filtered]: [impl AsMut<[f64]>; 2],
-    chain: &Chain,
+    [mut transitions, _]: [impl AsMut<[f64]>; 2],
+    sweep: &Sweep,
     values: &mut [f64],
     is_normalized: bool,
 ) {
     let (predicted, filtered, transitions) =
-        (&mut predicted.as_mut()[..k], &mut filtered.as_mut()[..k], &chain.get_probabilities()[k..][..k * k]);
-    let (last, min_sum) =
-        (values.len() / (k + 1) - 1, if is_normalized { f64::INFINITY } else { MIN_FORWARD_SUM });
-    predicted.copy_from_slice(chain.initial());
-    for (index, row) in values.chunks_exact_mut(k + 1).enumerate() {
-        (0..k).for_each(|state| filtered[state] = predicted[state] * row[state]);
-        let sum: f64 = filtered.iter().sum();
-        if sum < min_sum || index == last {
+        (&mut predicted.as_mut()[..k], &mut filtered.as_mut()[..k], &mut transitions.as_mut()[..k * k]);
+    let (row_count, min_sum) =
+        (values.len() / (k + 1), if is_normalized { f64::INFINITY } else { MIN_FORWARD_SUM });
+    predicted.copy_from_slice(&sweep.initial);
+    transitions.copy_from_slice(&sweep.transitions);
+    for step in 0..row_count {
+        let (row, mut sum) = (sweep.get_row(k, values, step, row_count), 0.0);
+        for state in 0..k {
+            filtered[state] = predicted[state] * row[state];
+            sum += filtered[state];
+        }
+        if sum < min_sum || step + 1 == row_count {
             filtered.iter_mut().for_each(|value| *value /= sum);
             row[k] += sum.ln();
         }
@@ -68,44 +171,41 @@ fn filter_with(
     }
 }
 
-/// The backward pass: from the result of [`filter_states`] to the probabilities given the whole sequence. It adds the
-/// expected first states and transitions, times `weight`, to `counts`.
-///
-/// It needs no emissions, since γₜ(i) = αₜ(i) Σⱼ Aᵢⱼ γₜ₊₁(j) / (αₜ A)ⱼ, whatever the scale of αₜ.
-pub fn smooth_states(chain: &Chain, values: &mut [f64], weight: f64, counts: &mut [f64]) {
-    specialize!(smooth_with(chain.initial().len(), chain, values, weight, counts));
-}
-
 #[inline(always)]
 fn smooth_with(
     k: usize,
     [mut ratios, mut smoothed]: [impl AsMut<[f64]>; 2],
-    chain: &Chain,
+    [mut transposed, mut sums]: [impl AsMut<[f64]>; 2],
+    sweep: &Sweep,
     values: &mut [f64],
-    weight: f64,
-    counts: &mut [f64],
-) {
+) -> Vec<f64> {
     let (ratios, smoothed, transitions) =
-        (&mut ratios.as_mut()[..k], &mut smoothed.as_mut()[..k], &chain.get_probabilities()[k..][..k * k]);
-    let (initial_counts, transition_counts) = counts[..k + k * k].split_at_mut(k);
-    let mut rows = values.chunks_exact_mut(k + 1).rev();
-    rows.next().into_iter().for_each(|last| smoothed.copy_from_slice(&last[..k]));
-    for row in rows {
+        (&mut ratios.as_mut()[..k], &mut smoothed.as_mut()[..k], &sweep.transitions[..k * k]);
+    let (transposed, sums, row_count) =
+        (&mut transposed.as_mut()[..k * k], &mut sums.as_mut()[..k * k], values.len() / (k + 1));
+    for index in 0..k * k {
+        transposed[index] = transitions[index % k * k + index / k];
+    }
+    smoothed.copy_from_slice(&sweep.get_row(k, values, row_count - 1, row_count)[..k]);
+    for step in (0..row_count - 1).rev() {
+        let row = sweep.get_row(k, values, step, row_count);
         predict_states(k, row, transitions, ratios);
         // The reciprocal does not wait for the later row.
-        (0..k).for_each(|to| ratios[to] = smoothed[to] * ratios[to].recip());
+        for to in 0..k {
+            ratios[to] = smoothed[to] * ratios[to].recip();
+        }
         for from in 0..k {
-            let mut sum = 0.0;
             for to in 0..k {
-                let joint = row[from] * transitions[from * k + to] * ratios[to];
-                transition_counts[from * k + to] += weight * joint;
-                sum = if to == 0 { joint } else { sum + joint };
+                sums[from * k + to] += row[from] * ratios[to];
             }
-            smoothed[from] = sum;
+        }
+        predict_states(k, ratios, transposed, smoothed);
+        for state in 0..k {
+            smoothed[state] *= row[state];
         }
         row[..k].copy_from_slice(smoothed);
     }
-    initial_counts.iter_mut().zip(smoothed).for_each(|(count, probability)| *count += weight * *probability);
+    sums.iter().zip(transitions).map(|(sum, transition)| sum * transition).collect()
 }
 
 /// The Viterbi algorithm: from log emissions to 1 for the state of each row on the likeliest path, and 0 for the others.
@@ -170,11 +270,7 @@ pub fn pool_subject(
     }
     let likeliest = find_largest(scores.iter().copied());
     for (component, (score, count)) in scores.iter_mut().zip(counts).enumerate() {
-        *score = if is_hard {
-            f64::from(component == likeliest)
-        } else {
-            score.max(crate::numeric::MIN_LOG_RATIO).exp()
-        };
+        *score = if is_hard { f64::from(component == likeliest) } else { score.max(MIN_LOG_RATIO).exp() };
         *count += weight * *score;
     }
     values.chunks_exact_mut(k + 1).for_each(|row| row[..k].copy_from_slice(scores));

@@ -206,7 +206,15 @@ impl Model {
         let units = Units::group_rows(&mut order, product.spec.get_subjects(features));
         let order = Some(&order[..]).filter(|order| !order.is_sorted());
         let densities = &MixtureDensities::for_emissions(product, &parameters);
-        let pass = UnitPass { densities, rows: &rows, order, units: &units, weights: None, is_serial: true };
+        let pass = UnitPass {
+            densities,
+            rows: &rows,
+            order,
+            units: &units,
+            weights: None,
+            is_serial: true,
+            spare: None,
+        };
         Ok(Scores::from_values(parameters.k(), pass.compute_posterior(decoding, true).values)
             .restore_order(order.unwrap_or_default()))
     }

@@ -2,11 +2,14 @@
 //! each kind of unit does the rest.
 
 use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 
 use super::densities::{BlockEvaluator, MixtureDensities};
-use super::recursions::{EMISSION_CUTOFF, decode_path, filter_states, pool_subject, smooth_states};
+use super::recursions::{
+    EMISSION_CUTOFF, decode_path, filter_states, pool_subject, smooth_from_both_ends, smooth_states,
+};
 use super::row_set::RowSet;
 use crate::data::Units;
 use crate::family::Block;
@@ -39,6 +42,25 @@ pub struct UnitPass<'a> {
     pub weights: Option<&'a [f64]>,
     /// Whether to leave the other threads alone.
     pub is_serial: bool,
+    pub spare: Option<&'a SpareBuffer>,
+}
+
+/// The memory of an earlier pass's values. Mapping fresh pages would take longer than the recursions do.
+#[derive(Default)]
+pub struct SpareBuffer(Mutex<Vec<f64>>);
+
+impl SpareBuffer {
+    fn take(&self) -> Vec<f64> {
+        std::mem::take(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    /// Keeps the larger of `values` and the buffer that it has.
+    pub fn store(&self, values: Vec<f64>) {
+        let mut spare = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if values.capacity() > spare.capacity() {
+            *spare = values;
+        }
+    }
 }
 
 /// The result of a [`UnitPass`].
@@ -71,7 +93,8 @@ impl UnitPass<'_> {
     /// For each index, its log emissions, or with `is_exponentiated` their exponentials; and then their shared log offset.
     pub fn compute_emissions(&self, is_exponentiated: bool) -> Vec<f64> {
         let (k, len) = (self.densities.parameters.k(), self.order.map_or(self.rows.len(), <[u32]>::len));
-        let mut values = vec![0.0; len * (k + 1)];
+        let mut values = self.spare.map(SpareBuffer::take).unwrap_or_default();
+        values.resize(len * (k + 1), 0.0);
         let fill_chunk = |(chunk, values): (usize, &mut [f64])| {
             let (mut evaluator, mut posterior) =
                 (self.densities.create_evaluator(self.rows), Posterior::new(k));
@@ -87,12 +110,10 @@ impl UnitPass<'_> {
                     offsets = posterior.log_densities(padded_len);
                 }
                 evaluator.list_shared_terms().for_each(|term| add_buffer(&mut offsets, term, padded_len));
-                let active = posterior
-                    .buffers
-                    .iter()
-                    .enumerate()
-                    .filter(|&(index, _)| !is_exponentiated || posterior.is_active[index]);
-                for (column, buffer) in active.chain([(k, &offsets)]) {
+                let is_zero = |index: usize| is_exponentiated && !posterior.is_active[index];
+                let columns = (0..k)
+                    .map(|index| if is_zero(index) { &BlockBuffer::ZERO } else { &posterior.buffers[index] });
+                for (column, buffer) in columns.chain([&offsets]).enumerate() {
                     values
                         .chunks_exact_mut(k + 1)
                         .zip(buffer.iter())
@@ -133,20 +154,28 @@ impl UnitPass<'_> {
         for range in self.units.list_ranges() {
             let weight = self.weights.map_or(1.0, |weights| weights[range.start]);
             let values = &mut values[range.start * (k + 1)..range.end * (k + 1)];
+            let is_long = !self.is_serial && range.len() > CHUNK_ROWS;
             match chain {
                 Some(chain) if is_hard => decode_path(chain, values, weight, &mut counts),
-                Some(chain) => {
-                    filter_states(chain, values, has_row_densities);
-                    if decoding == Decoding::Smoothed {
-                        smooth_states(chain, values, weight, &mut counts);
-                    }
+                Some(chain) if decoding == Decoding::Filtered => {
+                    filter_states(chain, values, has_row_densities)
                 }
+                Some(chain) if is_long && !has_row_densities => {
+                    smooth_from_both_ends(chain, values, weight, &mut counts)
+                }
+                Some(chain) => smooth_states(chain, values, has_row_densities, weight, &mut counts),
                 None => {
                     scores.copy_from_slice(&log_probabilities);
                     pool_subject(&mut scores, values, [is_hard, has_row_densities], weight, &mut counts);
                 }
             }
-            log_likelihood += weight * sum_offsets(values, k);
+            let (left, right) = values.split_at(range.len() / 2 * (k + 1));
+            let sums = if is_long {
+                rayon::join(|| sum_offsets(left, k), || sum_offsets(right, k))
+            } else {
+                (sum_offsets(values, k), 0.0)
+            };
+            log_likelihood += weight * (sums.0 + sums.1);
         }
         UnitPosterior { values, counts, log_likelihood }
     }

@@ -9,7 +9,7 @@ use super::column_plan::{Plan, Role};
 use super::conditioning::Conditioning;
 use super::selection::{ColumnRequest, GIVEN, select_features};
 use super::thresholds::FREQUENCY_SAMPLE_ROWS;
-use super::units::{attach_unit, find_subject_column};
+use super::units::{attach_unit, find_subject_column, list_clock_columns};
 use super::weights::rescale_weights;
 use crate::data::{
     ColumnLimits, Dataset, Features, Kind, NumberColumn, Observation, Selection, Table, UNKNOWN,
@@ -31,6 +31,10 @@ pub fn select_dataset(table: &Table, settings: &Settings) -> Result<(Dataset, Mo
         if settings.exclude.is_empty() { Vec::new() } else { table.named_columns(&settings.exclude)? };
     let mut excluded: Vec<String> = excluded.into_iter().map(|column| column.name).collect();
     excluded.iter().for_each(|name| plan.set_role(name, Role::Unused, "excluded"));
+    for name in list_clock_columns(table, settings) {
+        plan.set_role(&name, Role::Unused, "only rises, as a clock does");
+        excluded.push(name);
+    }
     if let Some(name) = find_subject_column(table, settings)? {
         plan.set_role(&name, Role::Subject, GIVEN);
         excluded.push(name);

@@ -24,3 +24,4 @@ pub use groups::select_dataset;
 pub(crate) use rating_codes::detect_reading;
 pub use repeats::find_repeated_identifier;
 pub use unfitted::UnfittedColumn;
+pub use units::check_covariates;

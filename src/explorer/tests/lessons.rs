@@ -300,9 +300,10 @@ fn photograph() {
 #[test]
 fn markov() {
     let mut lesson = Driver::open_lesson("markov");
-    let (plain_bic, plain_agreement) = (lesson.read_number_after("BIC "), lesson.read_agreement());
+    let read_bic = |lesson: &mut Driver| lesson.controller().player.current_frame().unwrap().run.bic();
+    let (plain_bic, plain_agreement) = (read_bic(&mut lesson), lesson.read_agreement());
     lesson.next_step().next_step().next_step().assert_shows("converged");
-    assert!(lesson.read_number_after("  BIC ") < plain_bic - 50.0);
+    assert!(read_bic(&mut lesson) < plain_bic - 50.0);
     assert!(lesson.read_agreement() > 0.8 && plain_agreement < 0.6);
 }
 

@@ -44,7 +44,9 @@ fn list_axes(controller: &RunController) -> Vec<SliceAxis> {
     let mean = (!dataset.plot_data.projections.is_empty()).then_some(SliceAxis::Mean { component, column });
     let width = (dataset.has_dispersion() && dataset.template.response().is_none())
         .then_some(SliceAxis::Width(component));
-    let weight = (model.component_count > 1).then_some(SliceAxis::Weight(component));
+    // A chain's weights are no parameters.
+    let weight = (model.component_count > 1 && !dataset.family().spec.unit.is_markov)
+        .then_some(SliceAxis::Weight(component));
     [Some(SliceAxis::Step), mean, width, weight].into_iter().flatten().collect()
 }
 

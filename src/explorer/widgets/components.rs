@@ -108,7 +108,9 @@ fn build_table(
     columns.dedup();
     let is_plotted = |column: &usize| display.axes.is_some_and(|axes| axes.contains(column));
     let get_association = |column: usize| {
+        // A regression has more coefficients than entries.
         summary
+            .filter(|_| column < family.count_entries())
             .and_then(|summary| summary.associations.get(&model.get_entry_name(column)))
             .map_or(0.0, |&value| value)
     };

@@ -15,7 +15,7 @@ pub fn write_classification(page: &mut Page, quality: &Classification, row_count
         quality.entropy
     ));
     page.paragraph(&format!(
-        "Smallest group {}; lowest average posterior probability {:.3}.",
+        "Smallest group {} of the rows; lowest average posterior probability {:.3}.",
         format_percent(quality.get_min_class_fraction()),
         quality.get_min_average_posterior()
     ));

@@ -319,3 +319,70 @@ fn dependent_rows_get_a_note_and_sorted_ones_do_not() {
         assert!(!has_note(&fit, "serial-dependence") && !has_note(&fit, "repeated-subjects"));
     }
 }
+
+#[test]
+fn a_long_sequence_has_the_same_iteration_from_both_ends() {
+    let (oracle, values) = (Oracle::draw(3, 5), normals(20_001, 1.5, 2.0, &mut random(5)));
+    let (model, table) = (oracle.to_model(), Table::from_columns([("x", values.clone())]).unwrap());
+    // Scoring takes one forward and one backward pass, which the enumeration checks.
+    let scores = model.predict(&table).unwrap();
+    let settings = Settings { start: Some(model), algorithm: Some(Algorithm::Em), ..Settings::default() };
+    let analysis = Analysis::new(&table, &settings).unwrap();
+    let mut run = analysis.run(&Watch::default()).unwrap();
+    assert_near(run.log_likelihood(), (0..values.len()).map(|row| scores.log_density(row)).sum(), 1e-7);
+    assert_step_accepted(&mut run, "Baum-Welch");
+    let (model, get_posterior) =
+        (analysis.model(&run), |row: usize, state: usize| scores.responsibilities(row)[state]);
+    let chain = model.chain().unwrap();
+    for state in 0..3 {
+        let sum_posteriors = |state: usize, rows: std::ops::Range<usize>| {
+            rows.map(|row| get_posterior(row, state)).sum::<f64>()
+        };
+        let total: f64 =
+            values.iter().enumerate().map(|(row, value)| get_posterior(row, state) * value).sum();
+        assert_near(model.components()[state].mean[0], total / sum_posteriors(state, 0..20_001), 1e-9);
+        assert_near(chain.initial()[state], get_posterior(0, state), 1e-9);
+        let arrivals: f64 =
+            (0..3).map(|from| sum_posteriors(from, 0..20_000) * chain.transitions(from)[state]).sum();
+        assert_near(arrivals, sum_posteriors(state, 1..20_001), 1e-6);
+    }
+}
+
+#[test]
+fn empty_rows_at_the_end_leave_a_regression_alone() {
+    let times = normals(200, 0.0, 1.0, &mut random(6));
+    let noise = normals(200, 0.0, 0.5, &mut random(7));
+    let scores = Vec::from_iter((0..200).map(|row| [2.0, -2.0][row / 25 % 2] * times[row] + noise[row]));
+    let settings =
+        Settings { response: Some("y".into()), markov: true, k: Some(2.into()), ..Settings::default() };
+    let [complete, padded] = [0, 50].map(|count| {
+        let pad = |values: &[f64]| [values, &vec![f64::NAN; count]].concat();
+        fit(&Table::from_columns([("x", pad(&times)), ("y", pad(&scores))]).unwrap(), &settings)
+            .log_likelihood
+    });
+    assert_near(complete, padded, 0.01);
+}
+
+#[test]
+fn a_clock_is_not_fitted() {
+    let clock = (0..300).map(|row| 1.7e9 + f64::from(row * 60 + row % 7)).collect();
+    let table = Table::from_columns([("t", clock), ("x", normals(300, 0.0, 1.0, &mut random(8)))]).unwrap();
+    assert_eq!(fit(&table, &Settings { markov: true, ..shaped(1, Shape::FULL) }).model.columns(), ["x"]);
+}
+
+#[test]
+fn units_that_cannot_give_an_answer_are_refused() {
+    let values = normals(40, 0.0, 1.0, &mut random(9));
+    let find_refusal = |first_id: f64, step: f64, settings: Settings| {
+        let identifiers = (0..40).map(|row| first_id + step * f64::from(row)).collect();
+        let table = Table::from_columns([("id", identifiers), ("x", values.clone())]).unwrap();
+        let settings = Settings { selection: select_columns(&["x"]), ..settings };
+        Analysis::new(&table, &settings).err().unwrap().to_string()
+    };
+    let by_subject = Settings { subject: Some("id".into()), ..Settings::default() };
+    assert!(find_refusal(1e17, 1.0, by_subject.clone()).contains("may read as one"));
+    assert!(find_refusal(1.0, 0.1, by_subject.clone()).contains("may read as one"));
+    assert!(find_refusal(1.0, 1.0, Settings { markov: true, ..by_subject }).contains("no transitions"));
+    let resampled = Settings { markov: true, bootstrap: Some(50), ..Settings::default() };
+    assert!(find_refusal(1.0, 1.0, resampled).contains("these rows give 2"));
+}

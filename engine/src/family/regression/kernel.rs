@@ -190,7 +190,7 @@ impl Kernel for RegressionKernel<'_> {
         for (index, (out, &log_weight)) in out.iter_mut().zip(offsets).enumerate() {
             self.design.write_linear_predictor(&self.components[index].coefficients, &mut self.means[index]);
             dispatch!(get_simd_level(), simd => self.evaluate_with(simd, index, log_weight, padded_len, out));
-            // Such a row is never fitted, and when it is scored it says nothing about its component.
+            // Such a row says nothing about its component.
             self.design.incomplete_rows.iter().for_each(|&row| out[row] = log_weight);
         }
     }
@@ -204,6 +204,13 @@ impl Kernel for RegressionKernel<'_> {
         for (index, responsibilities) in
             responsibilities.iter().enumerate().filter(|&(index, _)| is_active[index])
         {
+            // An incomplete row is a step of a sequence, but says nothing about the parameters.
+            let masked = (!self.design.incomplete_rows.is_empty()).then(|| {
+                let mut masked = responsibilities.clone();
+                self.design.incomplete_rows.iter().for_each(|&row| masked[row] = 0.0);
+                masked
+            });
+            let responsibilities = masked.as_ref().unwrap_or(responsibilities);
             dispatch!(get_simd_level(), simd => self.differentiate_with(simd, index, responsibilities, padded_len));
             let ([residuals, scores, weights], statistics) = (&self.scratch, &mut self.statistics[index]);
             statistics.count += dot(responsibilities, &BlockBuffer::ONE, padded_len);
