@@ -15,17 +15,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from hmmlearn.hmm import GaussianHMM
+from hmmlearn.hmm import GaussianHMM  # type: ignore[import-not-found, import-untyped, unused-ignore]
 from numpy.typing import NDArray
 
 EMSCOPE = sys.argv[1] if len(sys.argv) > 1 else "target/release/emscope"
 ROW_COUNT, STATE_COUNT = 1_000_000, 4
-SUBJECT_COUNT, VISIT_COUNT, CLASS_COUNT = 20_000, 10, 3
+SUBJECT_COUNT, VISIT_COUNT, CLASS_COUNT = 5000, 10, 3
 FLEXMIX_SCRIPT = """
 suppressMessages(library(flexmix)); rows <- read.csv(commandArgs(TRUE)[1])
 measure <- function(count) system.time(stopifnot(flexmix(y ~ x | id, rows, cluster = rows$start,
     control = list(iter.max = count, tolerance = 1e-300, minprior = 0))@iter == count))[3]
-cat((measure(7) - measure(2)) / 5)
+invisible(measure(1)); cat((measure(22) - measure(2)) / 20)
 """
 
 
@@ -101,7 +101,7 @@ def compare_subjects(directory: Path) -> None:
         variance = np.var(scores[is_member] - line[0] - line[1] * times[is_member])
         component |= {"weight": is_member.mean(), "coefficients": line.tolist(), "variance": variance}
     peer_seconds = float(subprocess.check_output(["Rscript", "-e", FLEXMIX_SCRIPT, path]))
-    print_row("flexmix", peer_seconds, measure_iteration(lambda count: fit_from_start(path, start, count), 2, 102))
+    print_row("flexmix", peer_seconds, measure_iteration(lambda count: fit_from_start(path, start, count), 2, 302))
 
 
 if __name__ == "__main__":

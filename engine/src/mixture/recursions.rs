@@ -27,6 +27,9 @@ macro_rules! specialize {
             4 => $function(4, [[0.0; 4]; 2], [[0.0; 16]; 2], $($argument),+),
             5 => $function(5, [[0.0; 5]; 2], [[0.0; 25]; 2], $($argument),+),
             6 => $function(6, [[0.0; 6]; 2], [[0.0; 36]; 2], $($argument),+),
+            7 => $function(7, [[0.0; 7]; 2], [[0.0; 49]; 2], $($argument),+),
+            8 => $function(8, [[0.0; 8]; 2], [[0.0; 64]; 2], $($argument),+),
+            9 => $function(9, [[0.0; 9]; 2], [[0.0; 81]; 2], $($argument),+),
             k => $function(k, [vec![0.0; k], vec![0.0; k]], [vec![0.0; k * k], vec![0.0; k * k]], $($argument),+),
         }
     };
