@@ -29,17 +29,18 @@ class Step(NamedTuple):
     ready_pattern: str = ""
 
 
-# Two iterations in half steps and the rest of the run; then starts side by side, a thousand starts, and their basins.
+# The guide's path, from the half steps to the basins; then twins.
 DEMO_SCENES = {
-    "@faithful -k 3 --init random --seed 1 --paused": [Step("", 0.8), *[Step("e", 0.8)] * 4, Step("space", 4.5)],
-    "@galaxies --paused": [
-        Step("9", 0.7, "lockstep"),
-        Step("space", 4),
-        Step("2", 2.5, r"^ 1,000 starts reach"),
-        Step("3", 1.2, MAP_FINISHED),
-        *[Step("left down down", 0.35)] * 7,
+    "": [
         Step("", 1.5),
+        Step("e", 2.5, "E-step"),
+        Step("e", 2.5, "M-step"),
+        Step("n", 2, "Does every start"),
+        Step("r", 2),
+        Step("", 2.5, "local optimum"),
+        Step("3", 3, MAP_FINISHED),
     ],
+    "@galaxies": [Step("W", 8, "twin")],
 }
 
 
@@ -96,6 +97,7 @@ def export_figure(name: str, arguments: str) -> None:
 
 def main() -> None:
     OUTPUT_DIRECTORY.mkdir(exist_ok=True)
+    record_animation("demo", DEMO_SCENES)
     record_still("fit", "@penguins --init random --seed 2", "> v y", "nothing better")
     with tempfile.TemporaryDirectory() as directory:
         path = Path(directory) / "penguins.csv"
@@ -107,7 +109,6 @@ def main() -> None:
     for plot_type in ["fit", "pairs", "profiles", "selection"]:
         k_option = "-k 1-6" if plot_type == "selection" else "-k 3"
         export_figure(f"plot-{plot_type}", f"@penguins {k_option}  --plot-type {plot_type}")
-    record_animation("demo", DEMO_SCENES)
 
 
 if __name__ == "__main__":
