@@ -28,7 +28,7 @@ impl RunController {
         match result {
             Ok(TwinSearchOutcome::Found(twins)) => {
                 let start = twins.starts[0].clone();
-                self.start_from(StartOrigin::Twin(self.cache_key(), Arc::new(twins)), start);
+                self.start_from(StartOrigin::Twin(self.cache_key(), twins), start);
                 self.player.set_playing(true);
             }
             Ok(TwinSearchOutcome::SingleOptimum { start_count }) => self.notify(format!(

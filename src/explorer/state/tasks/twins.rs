@@ -2,6 +2,8 @@
 //!
 //! The segment between two starts of different optima crosses the boundary of a basin, which bisection locates.
 
+use std::sync::Arc;
+
 use super::distinct::{DistinctStarts, Representative, run_to_end};
 use crate::em::EmSolver;
 use crate::error::Result;
@@ -24,7 +26,7 @@ pub struct Twins {
 }
 
 pub enum TwinSearchOutcome {
-    Found(Twins),
+    Found(Arc<Twins>),
     SingleOptimum { start_count: usize },
 }
 
@@ -50,7 +52,7 @@ pub fn find_twins(
             break;
         }
     }
-    Ok(found.map_or(TwinSearchOutcome::SingleOptimum { start_count }, TwinSearchOutcome::Found))
+    Ok(found.map(Arc::new).map_or(TwinSearchOutcome::SingleOptimum { start_count }, TwinSearchOutcome::Found))
 }
 
 /// Returns a start on each side of the boundary of `inside`'s basin, and the optimum of the outer one.

@@ -1,10 +1,10 @@
-//! Builds the three sections of a worksheet: the parameters, one row's E-step, and the M-step.
+//! Builds a worksheet, and its sections on the parameters and on one row's E-step.
 
 use std::sync::Arc;
 
 use super::equations::{derive_components, list_equation_lines};
-use super::line::{Line, Section, format_datum, format_density, format_number, parenthesize};
-use super::notation::{MAX_FACTOR_COUNT, Notation, join_truncated};
+use super::line::{Line, Section, format_datum, format_density, format_number};
+use super::notation::{Notation, join_truncated};
 use super::picture::{Picture, PictureBuilder};
 use super::sums::{ComponentSums, RowSource};
 use super::units::list_chain_lines;
@@ -39,8 +39,8 @@ pub struct WorksheetSpec {
 /// What the M-step needs of all the rows. It does not depend on the selected row.
 #[derive(Default)]
 pub struct Totals {
-    sums: Vec<ComponentSums>,
-    derivations: Vec<Derivation>,
+    pub(super) sums: Vec<ComponentSums>,
+    pub(super) derivations: Vec<Derivation>,
 }
 
 pub struct Worksheet {
@@ -52,14 +52,14 @@ pub struct Worksheet {
     pub totals: Option<Arc<Totals>>,
 }
 
-struct Builder<'a> {
-    source: RowSource<'a>,
-    config: &'a ModelConfig,
-    notation: Notation,
-    spec: &'a WorksheetSpec,
-    parameters: &'a MixtureParameters,
+pub(super) struct Builder<'a> {
+    pub source: RowSource<'a>,
+    pub config: &'a ModelConfig,
+    pub notation: Notation,
+    pub spec: &'a WorksheetSpec,
+    pub parameters: &'a MixtureParameters,
     /// For each component, without the sums. Empty unless the notation is `Other`.
-    derivations: Vec<Derivation>,
+    pub derivations: Vec<Derivation>,
 }
 
 impl Worksheet {
@@ -158,7 +158,7 @@ impl Builder<'_> {
         format!(", for {}", model.get_entry_label(self.spec.entries[0].min(entry_count - 1)))
     }
 
-    fn list_derived_lines(
+    pub(super) fn list_derived_lines(
         &self,
         derivations: &[Derivation],
         get_equations: fn(&Derivation) -> &[Equation],
@@ -188,7 +188,7 @@ impl Builder<'_> {
     }
 
     /// Indices into `spec.entries`.
-    fn list_slots(&self) -> std::ops::Range<usize> {
+    pub(super) fn list_slots(&self) -> std::ops::Range<usize> {
         let [first, second] = self.spec.entries.map(|entry| self.source.dataset.family().locate_entry(entry));
         match self.notation {
             Notation::Other => 0..0,
@@ -198,14 +198,14 @@ impl Builder<'_> {
     }
 
     /// The pairs of slots whose covariance is a parameter.
-    fn list_slot_pairs(&self) -> Vec<[usize; 2]> {
+    pub(super) fn list_slot_pairs(&self) -> Vec<[usize; 2]> {
         let is_full = self.list_slots().len() == 2 && !self.source.model.shape.is_diagonal(2);
         let pairs = self.list_slots().map(|slot| [slot; 2]).chain(is_full.then_some([0, 1]));
         pairs.filter(|_| self.notation == Notation::Normal).collect()
     }
 
     /// Such as `[2]`, or nothing if the mean has only one entry.
-    fn format_subscript(&self, slots: &[usize]) -> String {
+    pub(super) fn format_subscript(&self, slots: &[usize]) -> String {
         let numbers: Vec<String> =
             slots.iter().map(|&slot| (self.spec.entries[slot] + 1).to_string()).collect();
         if self.source.dataset.family().count_entries() > 1 {
@@ -215,7 +215,7 @@ impl Builder<'_> {
         }
     }
 
-    fn name_entry(&self, slot: usize) -> String {
+    pub(super) fn name_entry(&self, slot: usize) -> String {
         let (model, entry) = (self.source.model, self.spec.entries[slot]);
         let prefix = if model.product.get_scale(entry) == Scale::Logarithmic { "ln " } else { "" };
         format!("{prefix}{}", model.get_entry_label(entry))
@@ -235,7 +235,7 @@ impl Builder<'_> {
         }
     }
 
-    fn create_mean_line(&self, slot: usize) -> Line {
+    pub(super) fn create_mean_line(&self, slot: usize) -> Line {
         let (symbol, noun) = self.notation.name_mean();
         let line = Line::new(
             format!("{symbol}{}", self.format_subscript(&[slot])),
@@ -245,7 +245,7 @@ impl Builder<'_> {
         Line { parameter: Some(ParameterId::Mean(self.spec.entries[slot])), ..line }
     }
 
-    fn create_covariance_line(&self, [first, second]: [usize; 2]) -> Line {
+    pub(super) fn create_covariance_line(&self, [first, second]: [usize; 2]) -> Line {
         let line = if first == second {
             Line::new(
                 format!("σ²ₖ{}", self.format_subscript(&[first])),
@@ -261,7 +261,7 @@ impl Builder<'_> {
         }
     }
 
-    fn create_weight_line(&self) -> Line {
+    pub(super) fn create_weight_line(&self) -> Line {
         Line { parameter: Some(ParameterId::Weight), ..Line::new("αₖ", "", "mixing weight") }
     }
 
@@ -381,189 +381,5 @@ impl Builder<'_> {
         }
         lines.extend(self.list_derived_lines(&self.derivations, |derivation| &derivation.row_terms, is_done));
         Section { title, lines, edit_target: None, selects_row: true }
-    }
-
-    /// A sum over the rows, substituted with its first terms. `format_factor` maps a component and a row to
-    /// what multiplies the responsibility.
-    fn create_sum_line(
-        &self,
-        line: Line,
-        totals: Vec<f64>,
-        format_factor: impl Fn(usize, usize) -> String,
-    ) -> Line {
-        let RowSource { dataset, model, .. } = self.source;
-        let rows: Vec<usize> =
-            self.source.list_rows(0..dataset.table().rows()).take(MAX_FACTOR_COUNT + 1).collect();
-        let scores = score_rows(dataset, model, rows.iter().copied()).filter(|_| !totals.is_empty());
-        line.with_cells(totals.len(), |component| {
-            let format_term = |(scores, (index, &row))| {
-                let weight = dataset
-                    .plot_data
-                    .dataset
-                    .weights
-                    .as_ref()
-                    .map_or_else(String::new, |weights| format!("{}×", format_datum(weights[row])));
-                format!(
-                    "{weight}{:.4}{}",
-                    self.source.get_responsibility(scores, index, row, component),
-                    format_factor(component, row)
-                )
-            };
-            let terms = scores.iter().cycle().zip(rows.iter().enumerate()).map(format_term);
-            (format_number(totals[component]), join_truncated(terms, " + "))
-        })
-    }
-
-    /// A parameter as the ratio of two sums, then the value that EM took instead, if that differs.
-    fn list_update_lines(
-        &self,
-        line: Line,
-        formula: String,
-        ratios: Vec<[f64; 2]>,
-        actual: Option<&MixtureParameters>,
-    ) -> Vec<Line> {
-        let get_actual = |component| {
-            line.parameter
-                .zip(actual)
-                .map_or(f64::NAN, |(id, actual)| id.get(self.source.dataset.family(), actual, component))
-        };
-        let actual: Vec<f64> = (0..ratios.len()).map(get_actual).collect();
-        let is_textbook = ratios.iter().zip(&actual).all(|([numerator, denominator], actual)| {
-            (numerator / denominator - actual).abs() <= 1e-7 * actual.abs() + 1e-9
-        });
-        let adjusted = (!is_textbook).then(|| {
-            Line::from_adjustment(
-                &line.symbol,
-                line.parameter,
-                &self.explain_adjustment(line.parameter),
-                &actual,
-            )
-        });
-        let line = Line { formula, parameter: line.parameter.filter(|_| is_textbook), ..line }.with_cells(
-            ratios.len(),
-            |component| {
-                let [numerator, denominator] = ratios[component];
-                (
-                    format_number(numerator / denominator),
-                    format!("{} / {}", format_number(numerator), format_number(denominator)),
-                )
-            },
-        );
-        std::iter::once(line).chain(adjusted).collect()
-    }
-
-    fn explain_adjustment(&self, parameter: Option<ParameterId>) -> String {
-        let (is_covariance, config) = (matches!(parameter, Some(ParameterId::Covariance(_))), self.config);
-        let shape = self.source.model.shape;
-        let causes = [
-            (!config.fixed.is_empty(), "the fixed parameters".to_owned()),
-            (
-                self.source.dataset.has_prior() && parameter != Some(ParameterId::Weight),
-                "the prior".to_owned(),
-            ),
-            (
-                !matches!(config.algorithm, Algorithm::Em | Algorithm::Hard),
-                format!("the {} algorithm", config.algorithm),
-            ),
-            (is_covariance && shape != crate::family::Shape::FULL, format!("{} covariances", shape.name())),
-        ];
-        let causes: Vec<String> =
-            causes.into_iter().filter(|(applies, _)| *applies).map(|(_, cause)| cause).collect();
-        if causes.is_empty() {
-            "missing cells, a limit on the step, or a bound such as the floor on a variance".to_owned()
-        } else {
-            causes.join(" and ")
-        }
-    }
-
-    /// `totals` is empty, and `actual` is `None`, until the M-step is done.
-    fn list_m_step(&self, totals: &Totals, actual: Option<&MixtureParameters>) -> Vec<Line> {
-        let sums = &totals.sums;
-        let collect = |get: &dyn Fn(&ComponentSums) -> f64| sums.iter().map(get).collect::<Vec<f64>>();
-        let pair = |get: &dyn Fn(&ComponentSums) -> [f64; 2]| sums.iter().map(get).collect::<Vec<[f64; 2]>>();
-        let total_weight = self.source.dataset.analysis.solver.data.total_weight;
-        let count_line = Line::new("Nₖ", "Σ γₖ", "the expected number of rows in component k");
-        let mut lines =
-            vec![self.create_sum_line(count_line, collect(&|sums| sums.count), |_, _| String::new())];
-        lines.extend(match (&self.parameters.chain, self.source.model.subject()) {
-            (Some(_), _) => list_chain_lines(actual, self.parameters.k(), true),
-            (None, Some(_)) => {
-                let weights = actual.map_or(&[][..], |actual| &actual.weights);
-                let line =
-                    Line { formula: "mean γₖ of the subjects".to_owned(), ..self.create_weight_line() };
-                vec![line.with_cells(weights.len(), |component| {
-                    (format_number(weights[component]), String::new())
-                })]
-            }
-            (None, None) => self.list_update_lines(
-                self.create_weight_line(),
-                "Nₖ / N".to_owned(),
-                pair(&|sums| [sums.count, total_weight]),
-                actual,
-            ),
-        });
-        let derivations = if sums.is_empty() { &self.derivations } else { &totals.derivations };
-        lines.extend(self.list_derived_lines(
-            derivations,
-            |derivation| &derivation.updates,
-            !sums.is_empty(),
-        ));
-        let denominator = if self.notation == Notation::Multinomial { "Σγₖn" } else { "Nₖ" };
-        if self.notation == Notation::Multinomial {
-            let line = Line::new(denominator, "", "the expected number of trials; n is a row's total");
-            lines.push(self.create_sum_line(line, collect(&|sums| sums.denominators[0]), |_, row| {
-                format!("×{}", self.source.count_trials(row, self.spec.entries[0]))
-            }));
-        }
-        let format_value =
-            |row: usize, slot: usize| format_datum(self.source.get_value(row, self.spec.entries[slot]));
-        for slot in self.list_slots() {
-            let symbol = format!("Σγₖy{}", self.format_subscript(&[slot]));
-            let line = Line::new(&symbol, "", format!("the weighted total of {}", self.name_entry(slot)));
-            lines.push(self.create_sum_line(line, collect(&|sums| sums.totals[slot]), |_, row| {
-                format!("×{}", parenthesize(format_value(row, slot)))
-            }));
-            let ratios = pair(&|sums| [sums.totals[slot], sums.denominators[slot]]);
-            lines.extend(self.list_update_lines(
-                self.create_mean_line(slot),
-                format!("{symbol} / {denominator}"),
-                ratios,
-                actual,
-            ));
-        }
-        for [first, second] in self.list_slot_pairs() {
-            let format_deviation = |component: usize, row: usize, slot: usize| {
-                let mean = sums[component].totals[slot] / sums[component].denominators[slot];
-                format!("({} - {})", format_value(row, slot), parenthesize(format_number(mean)))
-            };
-            let symbol = format!(
-                "Sₖ{}",
-                self.format_subscript(&[first, second][..if first == second { 1 } else { 2 }])
-            );
-            let formula = if first == second { "Σγₖ(y - μₖ)²" } else { "Σγₖ(y-μₖ)(y-μₖ)" };
-            let line = Line::new(&symbol, formula, "the weighted scatter about the new means");
-            lines.push(self.create_sum_line(
-                line,
-                collect(&|sums| sums.scatter[first][second]),
-                |component, row| {
-                    format_deviation(component, row, first)
-                        + &if first == second {
-                            "²".to_owned()
-                        } else {
-                            format_deviation(component, row, second)
-                        }
-                },
-            ));
-            let ratios = pair(&|sums| {
-                [sums.scatter[first][second], sums.denominators[first].min(sums.denominators[second])]
-            });
-            lines.extend(self.list_update_lines(
-                self.create_covariance_line([first, second]),
-                format!("{symbol} / Nₖ"),
-                ratios,
-                actual,
-            ));
-        }
-        lines
     }
 }

@@ -3,6 +3,7 @@
 mod compute;
 mod equations;
 mod line;
+mod m_step;
 mod notation;
 mod picture;
 mod sums;
