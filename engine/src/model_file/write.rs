@@ -197,8 +197,8 @@ impl Fit {
             }))
         };
         let format_test = |test: &KTest| json!({"k": test.k, "statistic": test.statistic, "replicates": test.replicates, "p_value": test.p_value});
-        let rank_column =
-            |column: &ColumnDescription| json!({"name": column.name, "association": column.association});
+        // The last digits of an association depend on the order of the rows, which the file must not.
+        let rank_column = |column: &ColumnDescription| json!({"name": column.name, "association": (column.association * 1e6).round() / 1e6});
         let tally = self.tally;
         without_nulls(json!({
             "rows": count(self.rows),

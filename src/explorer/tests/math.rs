@@ -138,7 +138,7 @@ fn the_iterations_are_exported_as_csv_and_latex() {
 fn the_derived_equations_hold_for_the_engines_update() {
     for (arguments, definition) in [
         ("@tails", "μₖ = Σγₖuₖy / Uₖ"),
-        ("@faithful --family t", "νₖ = νₖ exp(gₖ / hₖ)"),
+        ("@faithful --family t", "νₖ = νₖ exp(step)"),
         ("@repairs", "ψ(aₖ) + ln sₖ = Bₖ"),
         ("@calls", "1 / λₖ = Aₖ"),
         ("@methylation", "ψ(bₖ) - ψ(aₖ+bₖ) = Bₖ"),
