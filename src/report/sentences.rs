@@ -186,13 +186,6 @@ fn describe_mean(column: &ColumnDescription, group: usize) -> Option<Clause> {
     Some(Clause { finding, evidence, effect, is_fitted: column.is_fitted })
 }
 
-/// The index of the level of a yes-or-no column that means yes.
-pub fn find_positive_level(column: &ColumnDescription) -> Option<usize> {
-    let is_positive =
-        |level: &String| ["yes", "true", "y", "t", "1"].iter().any(|word| level.eq_ignore_ascii_case(word));
-    column.levels.iter().position(is_positive).filter(|&index| column.levels.len() == 2 && index == 1)
-}
-
 fn describe_level(column: &ColumnDescription, group: usize) -> Option<Clause> {
     let compare_level = |level: usize| {
         let others = (0..column.counts.len()).filter(|&index| index != group);

@@ -144,8 +144,9 @@ impl ExportSource {
             let singletons = || (0..self.model.mixture.k()).map(|component| vec![component]).collect();
             fit.model = fit.model.with_clusters(self.model.clusters().map_or_else(singletons, <[_]>::to_vec));
             (fit.agreement, fit.stability) = (compare_with_truth(&self.dataset, &fit.model), None);
+            fit.description = None;
         }
-        fit.description = self.dataset.analysis.describe_components(&fit.model);
+        fit.description = fit.description.or_else(|| self.dataset.analysis.describe_components(&fit.model));
         Ok(fit.to_json())
     }
 

@@ -27,8 +27,9 @@ impl Trajectories {
             (0..dataset.rows() as u32).filter(|&row| dataset.is_fitted(row as usize)).collect();
         let units = Units::group_rows(&mut rows, Some(subjects));
         let list_rows = |unit: usize| {
-            let own = &rows[units.get_range(unit)];
-            sample_evenly(own.len(), MAX_SUBJECT_ROWS).map(move |index| (unit, own[index] as usize))
+            let subject_rows = &rows[units.get_range(unit)];
+            sample_evenly(subject_rows.len(), MAX_SUBJECT_ROWS)
+                .map(move |index| (unit, subject_rows[index] as usize))
         };
         let (keys, rows): (Vec<usize>, Vec<usize>) =
             sample_evenly(units.len(), MAX_SUBJECTS).flat_map(list_rows).unzip();

@@ -3,9 +3,7 @@
 use super::page::{Grid, Page};
 use crate::analysis::{ColumnDescription, Description};
 use crate::mixture::Model;
-use crate::report::sentences::{
-    MAX_LEVEL_WIDTH, MIN_ASSOCIATION, find_positive_level, format_sentence, list_group_clauses,
-};
+use crate::report::sentences::{MAX_LEVEL_WIDTH, MIN_ASSOCIATION, format_sentence, list_group_clauses};
 use crate::text::{Precision, format_count, format_percent, truncate_text};
 
 /// How much of each list a report has room for.
@@ -170,4 +168,11 @@ pub fn select_levels(column: &ColumnDescription, max_count: usize) -> Vec<usize>
     levels.truncate(max_count);
     levels.sort_unstable();
     levels
+}
+
+/// The index of the level of a yes-or-no column that means yes.
+fn find_positive_level(column: &ColumnDescription) -> Option<usize> {
+    let is_positive =
+        |level: &String| ["yes", "true", "y", "t", "1"].iter().any(|word| level.eq_ignore_ascii_case(word));
+    column.levels.iter().position(is_positive).filter(|&index| column.levels.len() == 2 && index == 1)
 }

@@ -58,17 +58,12 @@ impl GroupSummaryCache {
 fn summarize_groups(dataset: &LoadedDataset, model: Model) -> Option<GroupSummary> {
     let description = dataset.analysis.describe_components(&model)?;
     let scores = score_rows(dataset, &model, list_sampled_rows(dataset.table()))?;
-    let find_group = |index: usize| {
-        let responsibilities = model.sum_by_cluster(scores.responsibilities(index));
-        let groups = 0..responsibilities.len();
-        groups.max_by(|&left, &right| responsibilities[left].total_cmp(&responsibilities[right])).unwrap_or(0)
-    };
     let columns = description.rank_columns().into_iter();
     Some(GroupSummary {
         associations: columns.map(|column| (column.name.clone(), column.association)).collect(),
         clauses: list_group_clauses(&model, &description),
         row_count: dataset.table().rows(),
-        row_groups: (0..scores.rows()).map(find_group).collect(),
+        row_groups: (0..scores.rows()).map(|index| model.predict_cluster(&scores, index)).collect(),
         description,
         model,
     })
